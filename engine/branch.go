@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"strings"
+	"time"
+
+	"pinflow/engine/record"
+)
+
+// maxStoredText bounds an error's message and body in an exchange.
+const maxStoredText = 16 << 10
+
+// Branch is one run of the nodes behind a pin.
+type Branch struct {
+	Output *Output
+	// Record is as it entered the branch.
+	Record  record.Record
+	Started time.Time
+	// Error is nil if the run succeeded.
+	Error *record.Error
+}
+
+// Failure is the failed branch that a failure pin is called for.
+type Failure struct {
+	Branch
+	// Recorded says that the branch has a chain, whose fate the caller of the pin stages.
+	Recorded bool
+	// Dead says that the record has become a dead letter.
+	Dead bool
+}
+
+// Record stages a run of a branch as an exchange: the next of the entry's chain,
+// or the first of a new one if the entry has none. It brings the entry up to date.
+func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) {
+	id := record.NewID(branch.Started)
+	if e.Chain.IsZero() {
+		e.Chain = id
+	}
+	e.Attempts++
+	r := branch.Record
+	h.stageAttempt(Attempt{Record: r, Fate: fate, Exchange: Exchange{
+		ID: id, Chain: e.Chain, RetryFor: e.Last, Number: e.Attempts,
+		Flow: h.graph.Flow, Revision: h.graph.Revision, Node: branch.Output.node.id, Pin: branch.Output.pin,
+		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source,
+		Error: Shorten(branch.Error), Reason: reason, StartedOn: branch.Started, FinishedOn: time.Now(),
+	}})
+	e.Last = id
+}
+
+// RecordOnce stages a run of a branch as a chain of its own.
+func (h *Hop) RecordOnce(branch Branch, fate Fate, reason string) {
+	h.Record(branch, &Entry{}, fate, reason)
+}
+
+// DeadLetter makes the record a dead letter at the given node, unless it has just become one.
+func (h *Hop) DeadLetter(node string) {
+	reason := "Reached the Dead letter node " + node
+	switch failure := h.caught; {
+	case failure == nil:
+		branch := h.origin
+		branch.Error = &record.Error{Kind: record.KindError, Type: record.TypeDeadLetter, Message: "the flow sent the record to " + node, Node: node}
+		h.RecordOnce(branch, Dead, reason)
+	case failure.Dead:
+	case failure.Recorded:
+		failure.Dead = true
+	default:
+		failure.Dead = true
+		h.RecordOnce(failure.Branch, Dead, reason)
+	}
+}
+
+// Shorten gives an error of a size that is fit to store.
+func Shorten(failure *record.Error) *record.Error {
+	if failure == nil || len(failure.Message) <= maxStoredText && len(failure.Body) <= maxStoredText {
+		return failure
+	}
+	short := *failure
+	short.Message, short.Body = cut(short.Message), cut(short.Body)
+	return &short
+}
+
+func cut(text string) string {
+	if len(text) <= maxStoredText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxStoredText], "") + "…"
+}

@@ -1,0 +1,79 @@
+// Package engine runs records through a compiled flow. It owns the node
+// contract, the graph and the hop, whose writes it only stages: it touches
+// neither disk nor network.
+package engine
+
+import (
+	"context"
+
+	"pinflow/engine/record"
+)
+
+// Node is a built node. It implements the interfaces below that apply to it,
+// and io.Closer if it holds resources; Close is called after its last hop.
+// Hops run at the same time, so all its methods must be safe for that.
+type Node any
+
+// Handler is a node with an Input pin. It returns nil, its own failure
+// (best a *record.Error), or what an Output gave it.
+type Handler interface {
+	Handle(h *Hop, r record.Record) error
+}
+
+// HandlerFunc is a Handler that needs no type of its own.
+type HandlerFunc func(h *Hop, r record.Record) error
+
+// Handle calls the function.
+func (f HandlerFunc) Handle(h *Hop, r record.Record) error { return f(h, r) }
+
+// Holder is a node in which records wait. It stages its own counts.
+type Holder interface {
+	Handler
+	Holding() Holding
+	// Resume runs an entry that is due. The entry is removed when the hop
+	// commits, so Resume stages whatever is to become of the record.
+	Resume(h *Hop, e *Entry)
+}
+
+// Holding is how a holder's entries are worked off.
+type Holding struct {
+	Workers       int
+	RatePerSecond float64
+	MaxSize       int64
+}
+
+// Producer is a source that starts by itself. Produce returns when it has no
+// more records or ctx ends; it is called again at each deploy and restart.
+type Producer interface {
+	Produce(ctx context.Context) error
+}
+
+// Listener is a source that others call.
+type Listener interface {
+	// Claim gives the address, which belongs to one flow, and a variant of it
+	// (such as the method), which belongs to one node.
+	Claim() (address, variant string)
+}
+
+// Injector is a source with a button.
+type Injector interface {
+	// Injection makes the record for one press; a nil payload asks for the node's own.
+	Injection(payload []byte) (record.Record, error)
+}
+
+// RunWatcher is a node that acts once all records of a source's run are settled.
+type RunWatcher interface {
+	// EndRun may be called again for the same run after a crash.
+	EndRun(run record.ID) error
+}
+
+// Reporter is a node with a status line.
+type Reporter interface {
+	Status(counts Counts) string
+}
+
+// Syncer is a file that a hop wrote to. It must be comparable, as a pointer is.
+type Syncer interface {
+	// Sync flushes and syncs all that was written so far. After a failure it keeps that for the next try.
+	Sync() error
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"pinflow/engine/config"
+	"pinflow/engine/expression"
+	"pinflow/flows"
+)
+
+// NodeType describes a kind of node and builds its nodes.
+type NodeType struct {
+	flows.NodeType
+	check func(raw json.RawMessage) []flows.Problem
+	build func(raw json.RawMessage, setup *Setup) (Node, error)
+}
+
+// Define makes a node type whose fields, defaults and validation all come from
+// the struct C (see package config). Every type but a source gets the pin Input.
+//
+// build runs at deploy, and also for a deploy that is previewed or then fails, so
+// it must change nothing outside the node. It can return a flows.Problem to name a field.
+func Define[C any](about flows.NodeType, build func(cfg C, setup *Setup) (Node, error)) *NodeType {
+	about.Fields, about.PinsFrom = config.Describe[C]()
+	if about.Inputs == nil && !about.Traits.Source {
+		about.Inputs = []flows.Pin{{Name: "Input"}}
+	}
+	about.Inputs = append([]flows.Pin{}, about.Inputs...)
+	about.Outputs = append([]flows.Pin{}, about.Outputs...)
+	return &NodeType{
+		NodeType: about,
+		check:    config.Check[C],
+		build: func(raw json.RawMessage, setup *Setup) (Node, error) {
+			scope := setup.Scopes.Get()
+			defer scope.Release()
+			cfg, err := config.Decode[C](raw, scope)
+			if err != nil {
+				return nil, err
+			}
+			return build(cfg, setup)
+		},
+	}
+}
+
+// Limits are the server's settings that nodes keep to.
+type Limits struct {
+	// MaxRetryAfter caps the wait that an error can ask for; zero ignores such requests.
+	MaxRetryAfter time.Duration
+}
+
+// Setup is what a node is given when it is built.
+type Setup struct {
+	Flow, Node string
+	// Log carries the flow's and the node's id.
+	Log zerolog.Logger
+	// Scopes evaluates expressions outside a hop.
+	Scopes *expression.Pool
+	// Inlet starts hops at the node's Output.
+	Inlet  Inlet
+	State  *NodeState
+	Limits Limits
+
+	node *graphNode
+}
+
+// Output gives one of the node's output pins.
+func (s *Setup) Output(pin string) *Output { return s.node.output(pin) }

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"runtime/debug"
+	"time"
+
+	"pinflow/engine/record"
+)
+
+// OutputPin is the name of a node's main output.
+const OutputPin = "Output"
+
+// Output is an output pin with its wires.
+type Output struct {
+	node  *graphNode
+	pin   string
+	wires []wire
+}
+
+type wire struct {
+	to   *graphNode
+	step uint64
+}
+
+// Wired reports whether anything is behind the pin.
+func (o *Output) Wired() bool { return len(o.wires) > 0 }
+
+// Send calls each node behind the pin, in wire order, and stops at the first
+// error, which is a *record.Error. It rebinds the hop's scope.
+func (o *Output) Send(h *Hop, r record.Record) error {
+	delivery := h.delivery
+	for i := range o.wires {
+		w := &o.wires[i]
+		h.delivery = delivery.Derive(w.step)
+		if failure := h.call(w.to, &r); failure != nil {
+			h.delivery = delivery
+			return failure
+		}
+	}
+	h.delivery = delivery
+	return nil
+}
+
+// SendChild sends one part of a record. The child's id follows from its
+// parent's, which it must still carry, and from its index.
+func (o *Output) SendChild(h *Hop, child record.Record, index int) error {
+	delivery, origin, caught := h.delivery, h.origin, h.caught
+	child.ID = child.ID.Derive(uint64(index))
+	h.delivery = delivery.Derive(uint64(index))
+	// A dead letter of one child must not run its siblings again.
+	h.origin, h.caught = Branch{Output: o, Record: child, Started: origin.Started}, nil
+	err := o.Send(h, child)
+	h.delivery, h.origin, h.caught = delivery, origin, caught
+	return err
+}
+
+// Try sends a record and gives the branch with its result.
+func (o *Output) Try(h *Hop, r record.Record) Branch {
+	branch := Branch{Output: o, Record: r, Started: time.Now()}
+	if err := o.Send(h, r); err != nil {
+		branch.Error = record.AsError(err)
+	}
+	return branch
+}
+
+// SendFailure calls a failure pin with the failed branch's record and its error.
+func (o *Output) SendFailure(h *Hop, failure *Failure) error {
+	caught := h.caught
+	h.caught = failure
+	r := failure.Record
+	r.Error = failure.Error
+	err := o.Send(h, r)
+	h.caught = caught
+	return err
+}
+
+func (h *Hop) call(n *graphNode, r *record.Record) *record.Error {
+	counted := !n.about.Traits.Holder
+	if counted {
+		n.state.Entered.Add(1)
+	}
+	err := h.handle(n, r)
+	if err == nil && h.overLimit() {
+		err = record.Unrecoverable("one hop may stage at most %d writes or %d MiB", MaxWrites, MaxStagedBytes>>20)
+	}
+	var failure *record.Error
+	if err != nil {
+		failure = h.raise(n.id, err)
+	}
+	if counted {
+		h.count(n.state, failure)
+	}
+	return failure
+}
+
+func (h *Hop) handle(n *graphNode, r *record.Record) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = record.Unrecoverable("the node panicked: %v", cause)
+			h.graph.log.Error().Str("node", n.id).Bytes("stack", debug.Stack()).Msg(h.scope.Redact(err.Error()))
+		}
+	}()
+	return n.handler.Handle(h, *r)
+}
+
+func (h *Hop) count(state *NodeState, failure *record.Error) {
+	switch {
+	case failure == nil:
+		state.Succeeded.Add(1)
+	case h.interrupted:
+		state.Entered.Add(-1)
+	default:
+		state.Failed.Add(1)
+	}
+}
+
+// raise signs a new error with its node, and takes out the secrets that the hop has read.
+func (h *Hop) raise(node string, err error) *record.Error {
+	h.interrupted = h.ctx.Err() != nil
+	failure := record.AsError(err)
+	if failure.Node != "" {
+		return failure
+	}
+	signed := *failure
+	signed.Node = node
+	signed.Message, signed.Body = h.scope.Redact(failure.Message), h.scope.Redact(failure.Body)
+	signed.Causes = nil
+	for _, cause := range failure.Causes {
+		signed.Causes = append(signed.Causes, h.scope.Redact(cause))
+	}
+	return &signed
+}

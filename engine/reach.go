@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"slices"
+
+	"pinflow/flows"
+)
+
+// Behind lists the ids of all nodes that a record can get to from a node, in any number of hops.
+func (g *Graph) Behind(id string) []string {
+	return g.walk(id, func(*Output) bool { return true })
+}
+
+// HoldersAhead lists the holders that must have room before a hop starts at a node:
+// those that the hop can reach, less those in the node's own cycle, which only it can drain.
+func (g *Graph) HoldersAhead(id string) []string {
+	inHop := g.walk(id, func(out *Output) bool {
+		return !slices.ContainsFunc(out.node.about.Outputs, func(pin flows.Pin) bool { return pin.Name == out.pin && pin.OwnHop })
+	})
+	return slices.DeleteFunc(inHop, func(reached string) bool {
+		return !g.nodes[reached].about.Traits.Holder || slices.Contains(g.Behind(reached), id)
+	})
+}
+
+// walk leaves the start by all its pins, and other nodes by the pins that follow allows.
+func (g *Graph) walk(start string, follow func(*Output) bool) []string {
+	var reached []string
+	seen := map[*graphNode]bool{}
+	var leave func(n *graphNode)
+	leave = func(n *graphNode) {
+		for _, out := range n.outputs {
+			if n.id != start && !follow(out) {
+				continue
+			}
+			for _, w := range out.wires {
+				if !seen[w.to] {
+					seen[w.to] = true
+					reached = append(reached, w.to.id)
+					leave(w.to)
+				}
+			}
+		}
+	}
+	leave(g.nodes[start])
+	return reached
+}

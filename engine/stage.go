@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"pinflow/engine/record"
+)
+
+// writeOverhead is about what a write takes beside its record's bytes.
+const writeOverhead = 256
+
+// Reply stages the answer to the hop's caller. The first one stands.
+func (h *Hop) Reply(reply Reply) {
+	if h.reply == nil {
+		h.reply = &reply
+	}
+}
+
+// Wrote has a file synced before the hop commits.
+func (h *Hop) Wrote(file Syncer) {
+	if !slices.Contains(h.unit.Files, file) {
+		h.unit.Files = append(h.unit.Files, file)
+	}
+}
+
+// Hold stages an entry in the holder that owns a pin.
+func (h *Hop) Hold(out *Output, e Entry) {
+	e.Holder, e.Node = out.node.state.Key, out.node.id
+	if e.Since.IsZero() {
+		e.Since, e.Delivery = time.Now(), h.delivery
+	}
+	h.unit.Entries = append(h.unit.Entries, e)
+	h.unit.Size += writeOverhead
+	if !e.InChain() {
+		h.unit.Size += len(e.Record.Payload) + len(e.Record.Meta)
+	}
+}
+
+// Count stages a change of the counters of the holder that owns a pin.
+func (h *Hop) Count(out *Output, counts Counts) {
+	h.unit.Counts = append(h.unit.Counts, Count{Node: out.node.state.Key, Counts: counts})
+}
+
+// Judge stages what the call of a failure pin adds to a chain.
+func (h *Hop) Judge(verdict Verdict) { h.unit.Verdicts = append(h.unit.Verdicts, verdict) }
+
+// Require makes the commit depend on a mark that is not there yet.
+func (h *Hop) Require(mark Mark) { h.unit.Once = &mark }
+
+func (h *Hop) overLimit() bool {
+	return h.unit.Size > MaxStagedBytes || h.unit.writes() > MaxWrites
+}
+
+// Savepoint is how much a hop had staged at some moment.
+type Savepoint struct {
+	attempts, entries, counts, size int
+	reply                           *Reply
+	caughtDead                      bool
+}
+
+// Savepoint notes what is staged now.
+func (h *Hop) Savepoint() Savepoint {
+	u := h.unit
+	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), u.Size, h.reply, h.caught != nil && h.caught.Dead}
+}
+
+// Rollback drops what was staged since a savepoint, but for the record of
+// failed attempts, whose chains end there. Files stay written.
+func (h *Hop) Rollback(point Savepoint) {
+	u := h.unit
+	dropped := u.Attempts[point.attempts:]
+	if h.overLimit() {
+		dropped = nil
+	}
+	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
+	u.Size, h.reply = point.size, point.reply
+	if h.caught != nil {
+		h.caught.Dead = point.caughtDead
+	}
+	for _, attempt := range dropped {
+		if attempt.Error != nil && attempt.Error.Type != record.TypeDeadLetter {
+			attempt.Fate, attempt.Reason = Finished, "Rolled back with the branch around it, which failed too"
+			h.stageAttempt(attempt)
+		}
+	}
+}
+
+func (h *Hop) stageAttempt(attempt Attempt) {
+	h.unit.Attempts = append(h.unit.Attempts, attempt)
+	h.unit.Size += writeOverhead
+	if attempt.Number == 1 {
+		h.unit.Size += len(attempt.Record.Payload) + len(attempt.Record.Meta)
+	}
+}

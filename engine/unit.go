@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"time"
+
+	"pinflow/engine/record"
+)
+
+// NodeKey is the store's number for a node. It lasts for as long as a flow
+// keeps a node of that id and type, and is never used again.
+type NodeKey uint64
+
+// Unit is all that one hop staged. It is committed whole or not at all.
+type Unit struct {
+	Flow     string
+	Revision int
+	// Claimed is the entry that the hop ran from, to be removed; nil for a source's hop.
+	// If it is no longer stored, the unit is Stale.
+	Claimed *Entry
+	// Once is set unless it is there and has not expired; then the unit is Repeated.
+	Once *Mark
+
+	// These apply in this order, each list in its own.
+	Attempts []Attempt
+	Verdicts []Verdict
+	Entries  []Entry
+	Marks    []Mark
+	Counts   []Count
+
+	// Files are synced before the commit.
+	Files []Syncer
+	// Size is about how many bytes the unit holds.
+	Size int
+
+	// Outcome is set by the commit, and with Repeated so is Earlier, the value of the mark that was there.
+	Outcome Outcome
+	Earlier []byte
+}
+
+// Stores reports whether the unit has anything for the store.
+func (u *Unit) Stores() bool {
+	return u.Claimed != nil || u.Once != nil || u.writes()+len(u.Counts) > 0
+}
+
+func (u *Unit) writes() int {
+	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks)
+}
+
+// Outcome is what a commit did with a unit. Only Committed wrote anything.
+type Outcome uint8
+
+// The outcomes of a unit.
+const (
+	Committed Outcome = iota
+	Stale
+	Repeated
+)
+
+// Entry is a record that waits in a holder. A holder's entries are ordered by Due, then Seq.
+type Entry struct {
+	Holder NodeKey
+	// Node is the holder's id, for the dead letter that the entry becomes if the holder is gone. It is not stored.
+	Node string
+	// Seq is given by the store to an entry that has none, and kept when the entry waits again.
+	Seq uint64
+	// Due is zero for at once.
+	Due   time.Time
+	Since time.Time
+	// Record is stored with the entry unless InChain says that its chain has it.
+	Record record.Record
+	// Delivery is what idempotency keys follow from.
+	Delivery record.ID
+
+	// Chain, Last and Attempts describe the failed attempts so far; Last is the newest exchange.
+	Chain    record.ID
+	Last     record.ID
+	Attempts int
+	// Terms are the decider's own: what it evaluated at the first failure.
+	Terms []byte
+	// GaveUp says that only the call of the failure pin is left, and Dead that the chain is a dead letter already.
+	GaveUp bool
+	Dead   bool
+}
+
+// InChain reports whether the entry's record is the one stored with its chain.
+func (e *Entry) InChain() bool { return !e.Chain.IsZero() && !e.GaveUp }
+
+// Exchange is one recorded attempt of the branch behind a pin.
+type Exchange struct {
+	// ID sorts by StartedOn. Chain is the id of the chain's first exchange.
+	ID       record.ID
+	Chain    record.ID
+	RetryFor record.ID
+	// Number counts the chain's attempts from 1.
+	Number int
+
+	Flow     string
+	Revision int
+	// Node and Pin own the branch.
+	Node string
+	Pin  string
+
+	RecordID    record.ID
+	Correlation record.ID
+	Source      string
+
+	// Error is nil for a success.
+	Error *record.Error
+	// Reason says why no retry followed.
+	Reason     string
+	StartedOn  time.Time
+	FinishedOn time.Time
+}
+
+// Fate is where a chain stands.
+type Fate uint8
+
+// The fates of a chain.
+const (
+	// Finished chains are history, which may be evicted.
+	Finished Fate = iota
+	// Waiting chains have an entry.
+	Waiting
+	// Dead chains end in a dead letter.
+	Dead
+)
+
+// Attempt adds an exchange to its chain, or starts a chain.
+type Attempt struct {
+	Exchange
+	// Record is the record as it entered the branch. Only a chain's first attempt stores it.
+	Record record.Record
+	Fate   Fate
+}
+
+// Verdict is what the call of a failure pin adds to a chain that gave up.
+type Verdict struct {
+	Chain record.ID
+	// Fate applies only to a chain that is still Waiting.
+	Fate Fate
+	// PinError is the failure of the branch behind the pin, if it failed.
+	PinError *record.Error
+}
+
+// Mark is a small value that a node keeps, such as its place in a file.
+type Mark struct {
+	Node  NodeKey
+	Key   string
+	Value []byte
+	// Expires is zero for never.
+	Expires time.Time
+}
+
+// Count adds to a node's counters. Waiting is the store's own: it follows the entries.
+type Count struct {
+	Node NodeKey
+	Counts
+}
+
+// Counts are a node's counters. For a holder, Entered = Succeeded + Waiting + GaveUp + Purged.
+type Counts struct {
+	Entered   int64 `json:"entered"`
+	Succeeded int64 `json:"succeeded"`
+	Failed    int64 `json:"failed"`
+	Waiting   int64 `json:"waiting"`
+	GaveUp    int64 `json:"gaveUp"`
+	Purged    int64 `json:"purged"`
+}
+
+// Add adds other's counters to these.
+func (c *Counts) Add(other Counts) {
+	c.Entered += other.Entered
+	c.Succeeded += other.Succeeded
+	c.Failed += other.Failed
+	c.Waiting += other.Waiting
+	c.GaveUp += other.GaveUp
+	c.Purged += other.Purged
+}

@@ -1,0 +1,126 @@
+// Package store is the contract between the runtime and where its data lasts.
+// Each operation is whole, and synced to disk before it returns.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+)
+
+// Store is all that lasts. What it returns belongs to the caller.
+type Store interface {
+	Documents
+	Work
+	History
+	// BytesInUse is the size of the pages that hold data. It is cheap.
+	BytesInUse(ctx context.Context) (int64, error)
+	Close() error
+}
+
+// Errors that callers tell apart.
+var (
+	ErrNotFound    = errors.New("not found")
+	ErrConflict    = errors.New("it was changed by someone else")
+	ErrPayloadGone = errors.New("the payload is no longer kept")
+	ErrBadCursor   = errors.New("the cursor is not one that this list gave")
+)
+
+// Paging asks for a page of a list. Cursor is empty, or the Next of the page before.
+type Paging struct {
+	Limit  int
+	Cursor string
+}
+
+// Page is part of a list. Next is empty on the last page.
+type Page[T any] struct {
+	Items []T
+	Total int64
+	Next  string
+	// Partial says that a search stopped early: Total counts what it found so far, and Next goes on.
+	Partial bool
+}
+
+// Work is the records that wait, and what their nodes count and remember.
+type Work interface {
+	// Commit applies the units in order, in one transaction, and sets each one's Outcome.
+	// After an error nothing is applied, and the same units may be given again.
+	// Writes for a node that is gone are dropped, but an entry becomes a dead letter.
+	// It gives the number waiting in each node that the units' entries or counts named.
+	Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error)
+
+	// Claim hands out a holder's first unclaimed entries that are due, with their records.
+	// They stay stored and claimed until a unit removes them, Release is called or the process ends.
+	Claim(ctx context.Context, holder engine.NodeKey, now time.Time, window Window) (Claimed, error)
+	Release(ctx context.Context, entries []*engine.Entry) error
+	// Waiting lists a holder's entries, claimed ones too, in the order in which they run.
+	Waiting(ctx context.Context, holder engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
+	// Purge removes and counts the entries that a holder has now, claimed ones too, and finishes
+	// their chains. It works in batches, between which commits go on.
+	Purge(ctx context.Context, holder engine.NodeKey) (int64, error)
+	// WaitingInRun counts the entries whose record has that Trace.Run.
+	WaitingInRun(ctx context.Context, run record.ID) (int64, error)
+
+	// Switch sets a flow's nodes, and changes documents with them. A node keeps its key, counters,
+	// marks and entries while its id and type stay. The entries of one that goes are disposed of
+	// in batches before Switch returns; after a crash, opening the store goes on with that.
+	Switch(ctx context.Context, change Switch) error
+	// Nodes gives a flow's nodes by id.
+	Nodes(ctx context.Context, flow string) (map[string]Node, error)
+	// Mark gives the value of a mark, or nil if there is none or it has expired.
+	Mark(ctx context.Context, node engine.NodeKey, key string, now time.Time) ([]byte, error)
+}
+
+// Window bounds a claim. One entry is given even if it alone has more bytes.
+type Window struct{ Records, Bytes int }
+
+// Claimed is the result of a claim.
+type Claimed struct {
+	Entries []*engine.Entry
+	// More says that the window was filled, so more may be due.
+	More bool
+	// NextDue is when the first entry that is not due yet will be, or zero.
+	NextDue time.Time
+}
+
+// MaxPreviewBytes is how much of a payload a list holds.
+const MaxPreviewBytes = 4 << 10
+
+// WaitingEntry is an entry whose payload is cut to MaxPreviewBytes.
+type WaitingEntry struct {
+	engine.Entry
+	PayloadSize int
+	LastError   *record.Error
+}
+
+// Node is a deployed node.
+type Node struct {
+	Key    engine.NodeKey
+	Type   string
+	Counts engine.Counts
+}
+
+// Switch moves a flow to another revision.
+type Switch struct {
+	Flow string
+	// Revision is the one that ran until now, which the dead letters of removed holders name.
+	Revision int
+	// Nodes maps ids to types. It is empty for a flow that is deleted.
+	Nodes     map[string]string
+	Waiting   Disposal
+	Documents []Change
+}
+
+// Disposal says what becomes of the records in a holder that is removed.
+type Disposal string
+
+// The disposals.
+const (
+	// Refuse fails the switch with a *RecordsWaitingError.
+	Refuse       Disposal = ""
+	ToDeadLetter Disposal = "deadLetter"
+	Purge        Disposal = "purge"
+)
