@@ -20,7 +20,7 @@ func TestReaderTakesWhatNetHTTPWritesHoweverItIsSplit(t *testing.T) {
 		bodies := rapid.SliceOfN(rapid.SliceOfN(rapid.Byte(), 0, 300), 1, 4).Draw(t, "bodies")
 		var stream bytes.Buffer
 		for _, body := range bodies {
-			response := http.Response{StatusCode: 202, ProtoMajor: 1, ProtoMinor: 1, ContentLength: int64(len(body)),
+			response := http.Response{StatusCode: http.StatusAccepted, ProtoMajor: 1, ProtoMinor: 1, ContentLength: int64(len(body)),
 				Body: io.NopCloser(iotest.OneByteReader(bytes.NewReader(body)))}
 			if rapid.Bool().Draw(t, "chunked") {
 				response.TransferEncoding, response.Trailer = []string{"chunked"}, http.Header{"Sum": {"1"}}
@@ -132,7 +132,7 @@ func TestSinkRefusesUntilItHasALedger(t *testing.T) {
 	}
 	post := func(body io.Reader, want int) {
 		t.Helper()
-		response, err := http.Post(s.url, "application/json", body) //nolint:noctx // loopback
+		response, err := http.Post(s.url, "application/json", body)
 		if err != nil {
 			t.Fatal(err)
 		}

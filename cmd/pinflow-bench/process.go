@@ -25,7 +25,7 @@ var errTimeLimit = errors.New("the time limit passed")
 type command struct{ args, env []string }
 
 func (c command) in(ctx context.Context, dir string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...) //nolint:gosec // running the contenders is the job
+	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), c.env...)
 	return cmd
