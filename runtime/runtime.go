@@ -1,0 +1,166 @@
+// Package runtime puts the store, the values, the drafts and the running flows
+// together. The API, the commands and a program that embeds Pinflow all start here.
+package runtime
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"pinflow/engine"
+	"pinflow/flows"
+	"pinflow/runtime/deploy"
+	"pinflow/runtime/drafts"
+	"pinflow/runtime/store"
+	"pinflow/runtime/values"
+)
+
+// givenKind holds the digest of the file that was last deployed as each flow.
+const givenKind store.Kind = "given"
+
+// Options are what a runtime is made of.
+type Options struct {
+	Store store.Store
+	Types []*engine.NodeType
+	// SecretKey is what values.LoadKey gives.
+	SecretKey []byte
+	// LookupEnv finds the secrets in the environment; nil finds none.
+	LookupEnv    func(string) (string, bool)
+	Log          zerolog.Logger
+	Limits       engine.Limits
+	MaxDiskBytes int64
+}
+
+// Runtime is a running Pinflow without a server.
+type Runtime struct {
+	Store     store.Store
+	Catalogue *engine.Catalogue
+	Values    *values.Values
+	Drafts    *drafts.Drafts
+	Flows     *deploy.Deployer
+}
+
+// Start runs the flows that were deployed in the store.
+func Start(ctx context.Context, o Options) (*Runtime, error) {
+	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...)}
+	var err error
+	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
+		return nil, err
+	}
+	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values)
+	r.Flows, err = deploy.Start(ctx, deploy.Options{
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values,
+		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close drains the flows until ctx ends. It leaves the store open.
+func (r *Runtime) Close(ctx context.Context) error { return r.Flows.Close(ctx) }
+
+// FileResult says what DeployFile did.
+type FileResult struct {
+	ID string
+	// Deployed is false for a file that was given before.
+	Deployed bool
+	Warnings flows.Problems
+}
+
+// DeployFile deploys a file and makes it the flow's draft, unless it is what was
+// last given for that flow: so a restart undoes nothing that was done in the editor.
+// After an error, which may be flows.Problems, the flow and its draft are as before.
+func (r *Runtime) DeployFile(ctx context.Context, name string, data []byte) (FileResult, error) {
+	file, err := r.Drafts.Prepare(name, data)
+	if err != nil {
+		return FileResult{}, err
+	}
+	result := FileResult{ID: file.Flow.ID}
+	// A digest of the original would let a typed password be guessed from the store.
+	digest := sha256.Sum256(file.Cleaned.File)
+	given, err := r.Store.Document(ctx, givenKind, result.ID)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return result, err
+	}
+	if bytes.Equal(given.Value, digest[:]) {
+		return result, nil
+	}
+	if err := file.Problems.Err(); err != nil {
+		return result, err
+	}
+	if _, err := r.Values.Keep(ctx, file.Cleaned); err != nil {
+		return result, err
+	}
+	if _, err := r.Flows.Deploy(ctx, file.Flow, store.Refuse); err != nil {
+		return result, inFile(name, err)
+	}
+	result.Deployed, result.Warnings = true, file.Problems
+	_, err = r.Drafts.Put(ctx, file, store.AnyVersion, store.Change{Kind: givenKind, ID: result.ID, Value: digest[:]})
+	return result, err
+}
+
+// inFile names the file in problems that only building the nodes brought out.
+func inFile(name string, err error) error {
+	problems, _ := errors.AsType[flows.Problems](err)
+	for i := range problems {
+		problems[i].File = name
+	}
+	return err
+}
+
+// DeleteFlow stops a flow and deletes it with its draft. Its file stays given, so a restart does not bring it back.
+func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Version, waiting store.Disposal) error {
+	if _, err := r.Drafts.Stored(ctx, id); err != nil {
+		return err
+	}
+	return r.Flows.Remove(ctx, id, waiting, r.Drafts.Deletion(id, expect))
+}
+
+// InUseError refuses to delete a secret that flows name.
+type InUseError struct {
+	Secret string
+	Flows  []string
+}
+
+func (e *InUseError) Error() string {
+	return fmt.Sprintf("the secret %s is used by %s", e.Secret, strings.Join(e.Flows, ", "))
+}
+
+// DeleteSecret deletes a stored secret, unless a draft or a deployed revision names it.
+func (r *Runtime) DeleteSecret(ctx context.Context, name string, expect store.Version) error {
+	if _, err := r.Values.SecretInfo(ctx, name); err != nil {
+		return err
+	}
+	saved, err := r.Drafts.List(ctx, store.Paging{})
+	if err != nil {
+		return err
+	}
+	var users []string
+	for _, draft := range saved.Items {
+		if values.Reads(draft.File, r.Catalogue.Types(), name) {
+			users = append(users, draft.Flow.ID)
+		}
+	}
+	for _, id := range r.Flows.Deployed() {
+		newest, err := r.Flows.Revisions(ctx, id, store.Paging{Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(newest.Items) > 0 && values.Reads(newest.Items[0].Document, r.Catalogue.Types(), name) {
+			users = append(users, id)
+		}
+	}
+	if users != nil {
+		slices.Sort(users)
+		return &InUseError{Secret: name, Flows: slices.Compact(users)}
+	}
+	return r.Values.DeleteSecret(ctx, name, expect)
+}

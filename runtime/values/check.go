@@ -1,0 +1,88 @@
+package values
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinflow/engine/expression"
+	"pinflow/flows"
+)
+
+// CheckFlow names the secrets that a flow reads and that are missing, and the
+// typed ones that it uses away from where they were typed.
+func (v *Values) CheckFlow(f *flows.Flow, types []flows.NodeType) flows.Problems {
+	var problems flows.Problems
+	v.check(nodesOf(f, types), nil, func(p flows.Problem, _ int) { problems = append(problems, p) })
+	return problems
+}
+
+// CheckFile is CheckFlow with lines, for a file whose typed secrets need not be stored yet.
+func (v *Values) CheckFile(name string, cleaned Cleaned, types []flows.NodeType) flows.Problems {
+	var problems flows.Problems
+	line, counted := 1, 0
+	v.check(nodesIn(cleaned.File, types), cleaned.typed, func(p flows.Problem, offset int) {
+		line += bytes.Count(cleaned.File[counted:offset], []byte("\n"))
+		counted = offset
+		p.File, p.Line = name, line
+		problems = append(problems, p)
+	})
+	return problems
+}
+
+// Reads reports whether a flow file names a secret.
+func Reads(file []byte, types []flows.NodeType, name string) bool {
+	return slices.ContainsFunc(nodesIn(file, types), func(n node) bool {
+		return slices.ContainsFunc(n.settings, func(s setting) bool { return slices.Contains(s.secretsRead(), name) })
+	})
+}
+
+func (v *Values) check(nodes []node, pending map[string]secret, report func(p flows.Problem, offset int)) {
+	for _, n := range nodes {
+		binding := n.binding()
+		for _, s := range n.settings {
+			for _, name := range s.secretsRead() {
+				found, ok := pending[name]
+				if !ok {
+					found, ok = v.secret(name)
+				}
+				if message := objection(name, found, ok, s, binding); message != "" {
+					report(flows.Problem{Node: n.id, Field: s.field, Message: message}, s.value.Index)
+				}
+			}
+		}
+	}
+}
+
+// objection says why a setting may not read a secret, or nothing.
+func objection(name string, found secret, exists bool, s setting, here Binding) string {
+	switch {
+	case !exists && strings.HasPrefix(name, typedPrefix):
+		return fmt.Sprintf("the secret %s is missing, as typed values do not travel with a flow: type it again", name)
+	case !exists:
+		return fmt.Sprintf("the secret %s is missing: store it, or set %s%s", name, environmentPrefix, name)
+	case !found.typed():
+		return ""
+	case found.binding != here:
+		return fmt.Sprintf("the secret %s was typed for %s and works only there: type it again", name, found.binding)
+	case s.secret == "":
+		return fmt.Sprintf("the secret %s was typed as a credential and works only as one: type it again", name)
+	}
+	return ""
+}
+
+func (b Binding) String() string {
+	if b.Destination == "" {
+		return b.Type + " with no address"
+	}
+	return b.Type + " at " + b.Destination
+}
+
+func (s setting) secretsRead() []string {
+	if !strings.Contains(s.value.Str, "secrets") {
+		return nil
+	}
+	reads, _ := expression.Inspect(s.value.Str, s.bare) // validation reports what does not compile
+	return slices.Compact(slices.Sorted(slices.Values(reads.Secrets)))
+}

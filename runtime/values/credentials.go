@@ -1,0 +1,147 @@
+package values
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"pinflow/flows"
+)
+
+var (
+	credentialName = regexp.MustCompile(`(token|secret|passw(or)?d|passphrase|pwd|credentials?|auth(orization|entication)?|cookie|signature|session(id)?|jwt|key)$|^(sig|pass|appid)$`)
+	ordinaryKey    = regexp.MustCompile(`(idempotency|dedupe|partition|routing|sort|cache|public)key$`)
+	authScheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|api-?key|key|oauth|bot|ssws|splunk)( +|$)`)
+	// inExpression matches an expression with the texts and the objects inside it,
+	// or the start of one that clearly was meant as such and is not closed.
+	inExpression = regexp.MustCompile(`(?s)\{\{(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|.)*?\}\}+|\{\{\s*(?:secrets|globals|partner|payload|meta)\b.*`)
+	hostAndPort  = regexp.MustCompile(`^(\[.*\]|[^:]*)(:[0-9\x00]*)?$`)
+)
+
+// longCode tells an access code in a query from a country's or a product's.
+const longCode = 20
+
+// namesCredential reports whether a header, query parameter or key holds a credential.
+func namesCredential(name string) bool {
+	letters := strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+	return credentialName.MatchString(letters) && !ordinaryKey.MatchString(letters)
+}
+
+type span struct{ start, end int }
+
+// credential is a typed part of a text, and what it means.
+type credential struct {
+	span
+	value string
+}
+
+// template is a config text beside a copy of the same length in which
+// expressions are zero bytes, so that their signs do not count as structure.
+type template struct{ text, shape string }
+
+func newTemplate(text string) template {
+	return template{text, inExpression.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("\x00", len(match)) })}
+}
+
+// credentialsIn finds what was typed into a secret field, in order.
+func credentialsIn(text string, kind flows.SecretKind) []credential {
+	if kind == "" {
+		return nil
+	}
+	t := newTemplate(text)
+	if kind == flows.SecretURL {
+		return t.urlCredentials()
+	}
+	whole := span{0, len(text)}
+	if kind == flows.SecretHeaders {
+		// The scheme stays, so that the token is redacted where it is quoted alone.
+		whole.start = len(authScheme.FindString(t.shape))
+	}
+	return t.literals(whole, func(text string) (string, error) { return text, nil })
+}
+
+// literals gives the text between the expressions in a span, except for the
+// mere punctuation that joins them.
+func (t template) literals(in span, unescape func(string) (string, error)) []credential {
+	var found []credential
+	start := in.start
+	for part := range strings.SplitSeq(t.shape[in.start:in.end], "\x00") {
+		alone := len(part) == in.end-in.start
+		if part != "" && (alone || strings.ContainsFunc(part, isLetterOrDigit)) {
+			value, err := unescape(part)
+			if err != nil { // a % that starts no escape means itself
+				value = part
+			}
+			found = append(found, credential{span{start, start + len(part)}, value})
+		}
+		start += len(part) + 1
+	}
+	return found
+}
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// urlCredentials gives them unescaped, since a node escapes what it puts into a URL.
+func (t template) urlCredentials() []credential {
+	user, host := t.authority()
+	// A user name with no password is a token.
+	if name, password, _ := strings.Cut(t.shape[user.start:user.end], ":"); password == "" {
+		user.end = user.start + len(name)
+	} else {
+		user.start += len(name) + 1
+	}
+	found := t.literals(user, url.PathUnescape)
+
+	end := t.find(host.end, "#")
+	for start := t.find(host.end, "?") + 1; start < end; {
+		stop := min(t.find(start, "&"), end)
+		name, value, _ := strings.Cut(t.shape[start:stop], "=")
+		if namesCredential(name) || name == "code" && len(value) >= longCode {
+			found = append(found, t.literals(span{stop - len(value), stop}, url.QueryUnescape)...)
+		}
+		start = stop + 1
+	}
+	return found
+}
+
+// find gives the place of the first of some signs from start on, or the text's end.
+func (t template) find(start int, signs string) int {
+	if i := strings.IndexAny(t.shape[start:], signs); i >= 0 {
+		return start + i
+	}
+	return len(t.shape)
+}
+
+// authority locates a URL's user information, which may be empty, and its host and port.
+func (t template) authority() (user, host span) {
+	start := 0
+	if slash := t.find(0, "/?#"); strings.HasSuffix(t.shape[:slash], ":") && strings.HasPrefix(t.shape[slash:], "//") {
+		start = slash + 2
+	}
+	end := t.find(start, "/?#")
+	if head := t.shape[start:end]; !strings.Contains(head, "@") && !hostAndPort.MatchString(head) {
+		// What follows the colon is no port, but a password with an unescaped / ? or #.
+		if at := t.find(end, "@"); at < len(t.shape) {
+			end = t.find(at, "/?#")
+		}
+	}
+	at := strings.LastIndex(t.shape[start:end], "@")
+	return span{start, start + max(at, 0)}, span{start + at + 1, end}
+}
+
+// destination gives a URL's scheme, host and port as they are written.
+func destination(address string) string {
+	t := newTemplate(address)
+	user, host := t.authority()
+	written := address[:user.start] + address[host.start:host.end]
+	if strings.Contains(written, "{{") {
+		return written
+	}
+	return strings.ToLower(written)
+}

@@ -1,0 +1,79 @@
+package values
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"pinflow/runtime/store"
+)
+
+var setID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]{0,127}$`)
+
+// Sets are named JSON objects: the sets of globals, or the partners.
+// Each is stored as it was given, so its order and digits stay.
+type Sets struct {
+	docs  store.Documents
+	kind  store.Kind
+	cache cache[map[string]json.RawMessage]
+}
+
+func openSets(ctx context.Context, docs store.Documents, kind store.Kind) (*Sets, error) {
+	s := &Sets{docs: docs, kind: kind}
+	page, err := s.List(ctx, store.Paging{})
+	if err != nil {
+		return nil, err
+	}
+	for _, doc := range page.Items {
+		var values map[string]json.RawMessage
+		if err := json.Unmarshal(doc.Value, &values); err != nil {
+			return nil, fmt.Errorf("the stored %s %q is damaged: %w", kind, doc.ID, err)
+		}
+		s.cache.items.Store(doc.ID, values)
+	}
+	return s, nil
+}
+
+func (s *Sets) value(id, key string) (json.RawMessage, bool) {
+	values, _ := s.cache.get(id)
+	value, ok := values[key]
+	return value, ok
+}
+
+// Get gives one set, whose Value is a JSON object.
+func (s *Sets) Get(ctx context.Context, id string) (store.Document, error) {
+	doc, err := s.docs.Document(ctx, s.kind, id)
+	if err != nil {
+		return doc, fmt.Errorf("%s %q: %w", s.kind, id, err)
+	}
+	return doc, nil
+}
+
+// List gives the sets by id.
+func (s *Sets) List(ctx context.Context, paging store.Paging) (store.Page[store.Document], error) {
+	return s.docs.Documents(ctx, s.kind, "", paging)
+}
+
+// Put replaces a set with a JSON object. Running flows see it at once.
+func (s *Sets) Put(ctx context.Context, id string, object []byte, expect store.Version) (store.Version, error) {
+	if !setID.MatchString(id) {
+		return 0, &InvalidError{"id", "use up to 128 letters, digits and the signs _ . @ -"}
+	}
+	var values map[string]json.RawMessage
+	if json.Unmarshal(object, &values) != nil || values == nil {
+		return 0, &InvalidError{"values", "must be a JSON object"}
+	}
+	s.cache.writing.Lock()
+	defer s.cache.writing.Unlock()
+	version, err := s.docs.Change(ctx, store.Change{Kind: s.kind, ID: id, Value: object, Expect: expect})
+	if err == nil {
+		s.cache.items.Store(id, values)
+	}
+	return version, err
+}
+
+// Delete removes a set.
+func (s *Sets) Delete(ctx context.Context, id string, expect store.Version) error {
+	return s.cache.remove(ctx, s.docs, store.Change{Kind: s.kind, ID: id, Expect: expect})
+}
