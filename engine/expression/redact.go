@@ -1,0 +1,67 @@
+package expression
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pinflow/engine/jsonedit"
+)
+
+const mask = "***"
+
+// Conceal has Redact take a secret out of texts, as it does with those that expressions have read.
+func (s *Scope) Conceal(secret string) {
+	if secret != "" && !slices.Contains(s.concealed, secret) {
+		s.concealed = append(s.concealed, secret)
+	}
+}
+
+// Redact replaces each concealed secret by ***, also where it is escaped for a URL or JSON.
+func (s *Scope) Redact(text string) string {
+	if len(s.concealed) == 0 {
+		return text
+	}
+	// All places are marked first: replacing one secret could leave part of another that overlaps it.
+	hidden := make([]bool, len(text))
+	for _, secret := range s.concealed {
+		for _, form := range escapedForms(secret) {
+			markAll(hidden, text, form)
+		}
+	}
+	var redacted strings.Builder
+	for i, hide := range hidden {
+		if !hide {
+			redacted.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			redacted.WriteString(mask)
+		}
+	}
+	return redacted.String()
+}
+
+func markAll(hidden []bool, text, form string) {
+	for from := 0; ; {
+		at := strings.Index(text[from:], form)
+		if at < 0 {
+			return
+		}
+		from += at + len(form)
+		for i := from - len(form); i < from; i++ {
+			hidden[i] = true
+		}
+	}
+}
+
+func escapedForms(secret string) []string {
+	inside := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	query, inJSON := url.QueryEscape(secret), inside(string(jsonedit.AppendString(nil, secret)))
+	htmlSafe, _ := json.Marshal(secret)
+	return []string{
+		secret, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret),
+		(&url.URL{Path: secret}).EscapedPath(), url.User(secret).String(),
+		inJSON, strings.ReplaceAll(inJSON, "/", `\/`), inside(string(htmlSafe)), inside(strconv.Quote(secret)),
+	}
+}
