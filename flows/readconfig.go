@@ -51,7 +51,7 @@ func (c configReader) object(fields []Field, object *value, at place) {
 		case v == nil && field.Required && applies:
 			c.fail(object.line, at.key(field.Name), isRequired)
 		case v == nil:
-		case v.isEmpty() && field.Required && applies:
+		case v.isEmpty() && field.Required && applies && field.Kind != KindValue:
 			c.fail(v.line, at.key(field.Name), "is required and cannot be empty")
 		case !v.isEmpty() && !applies && isKnown:
 			c.fail(v.line, at.key(field.Name), fmt.Sprintf("applies only when %s is %s", TypeKey, strings.Join(field.For, " or ")))
