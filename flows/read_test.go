@@ -37,7 +37,7 @@ var faults = []struct{ name, old, next, want string }{
 	{"fraction", `"MaxRetries": 5`, `"MaxRetries": 1.5`, `9: retry.MaxRetries: must be a whole number, not 1.5`},
 	{"number as text", `"MaxRetries": 5`, `"MaxRetries": "5"`, `9: retry.MaxRetries: must be a whole number, not text`},
 	{"null", `"MaxRetries": 5`, `"DeadLetter": null`, `9: retry.DeadLetter: must be true or false, not null`},
-	{"unknown choice", `"Strategy": 2`, `"Strategy": "Progresive"`, `9: retry.Strategy: unknown choice "Progresive"; did you mean "Progressive"?`},
+	{"unknown choice", `"Strategy": 2`, `"Strategy": "Progrssive"`, `9: retry.Strategy: unknown choice "Progrssive"; did you mean "Progressive"?`},
 	{"unknown alias", `"Strategy": 2`, `"Strategy": 3`, `9: retry.Strategy: unknown choice "3"; use one of Fixed, Progressive`},
 	{"missing required key", `"Url": "http://127.0.0.1:9000/orders", `, ``, `13: send.Url: is required`},
 	{"empty required key", `http://127.0.0.1:9000/orders`, ``, `13: send.Url: is required and cannot be empty`},
@@ -183,6 +183,6 @@ func TestLocateFindsTheLineOfAFieldOrOfWhatHoldsIt(t *testing.T) {
 func BenchmarkRead2000Nodes(b *testing.B) {
 	text := chain(2000, "n")
 	for b.Loop() {
-		read(text)
+		_, _ = read(text)
 	}
 }
