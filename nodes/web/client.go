@@ -1,0 +1,137 @@
+package web
+
+import (
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+	"pinflow/flows"
+	"pinflow/nodes/breaker"
+)
+
+// Client is the node type http-client.
+func Client(outbound *Outbound) *engine.NodeType {
+	return engine.Define(flows.NodeType{
+		Name: "http-client", Title: "HTTP client", Group: "Destinations", Icon: "globe",
+		Summary: "Calls a web address, to send the record or to look something up.",
+		Help: "With only `Url` set, it posts the payload. The answer replaces the payload and its status code is in `meta.status`; " +
+			"to keep the record and add the answer to it, set `Into` to a field such as `payload.customer`.\n\n" +
+			"The node fails if the other system cannot be reached or answers with a status outside 200 to 299. Put a Retry before it to try again. " +
+			"Each attempt carries the same `Idempotency-Key` header, so the other system can tell a repeat.\n\n" +
+			"When a host keeps failing, calls to it pause for a while and fail at once; a Retry waits for the pause to end.",
+		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "Gets the record with the answer in it."}},
+		Traits:  flows.Traits{Delivers: true, Connects: true},
+	}, func(cfg clientConfig, setup *engine.Setup) (engine.Node, error) {
+		return newClient(cfg, outbound, setup.Output(engine.OutputPin))
+	})
+}
+
+type httpClient struct {
+	cfg        clientConfig
+	out        *engine.Output
+	address    *urlTemplate
+	headers    []textField
+	authHeader string
+	body       bodyTemplate
+	into       into
+	// needsAnswer is false if nothing would look at the record with the answer in it.
+	needsAnswer bool
+
+	transport *http.Transport
+	tokens    *tokens
+	timeouts  timeouts
+
+	breakers *breaker.Set
+	settings breaker.Settings
+	// breaker is held for as long as the node lives if the URL is fixed, and is otherwise the last call's.
+	breaker atomic.Pointer[breaker.Breaker]
+}
+
+func newClient(cfg clientConfig, outbound *Outbound, out *engine.Output) (_ engine.Node, err error) {
+	n := &httpClient{
+		cfg: cfg, out: out, needsAnswer: out.Wired() || !cfg.BadResultWhen.IsZero(),
+		headers: headerFields(cfg.Headers, framingHeaders), authHeader: cfg.Auth.header(), body: newBodyTemplate(cfg.Body),
+		transport: outbound.trusted, timeouts: timeouts{timeout: seconds(cfg.TimeoutSeconds)},
+		breakers: &outbound.breakers, settings: breaker.Settings{Failures: cfg.BreakerFailures, OpenFor: seconds(cfg.BreakerOpenSeconds)},
+	}
+	if n.into, err = parseInto(cfg.Into); err != nil {
+		return nil, err
+	}
+	if n.address, err = newURLTemplate(cfg.URL); err != nil {
+		return nil, err
+	}
+	if cfg.Auth.Type == authOAuth2 {
+		if n.tokens, err = newTokens(&n.cfg.Auth, outbound.trusted); err != nil {
+			return nil, err
+		}
+	}
+	if n.address.recordHost {
+		n.transport = outbound.guarded
+	}
+	if n.address.fixed != nil {
+		n.breaker.Store(n.breakers.Hold(destination(n.address.fixed), n.settings))
+	}
+	return n, nil
+}
+
+func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
+
+func (n *httpClient) Handle(h *engine.Hop, r record.Record) error {
+	if n.needsAnswer {
+		if err := n.into.fits(r); err != nil {
+			return err
+		}
+	}
+	c, err := n.prepare(h, &r)
+	if err != nil {
+		return err
+	}
+	a, err := n.callThroughBreaker(h, c)
+	if err != nil || !n.needsAnswer {
+		return err
+	}
+	if r, err = n.into.put(r, &a); err != nil {
+		return err
+	}
+	if !n.cfg.BadResultWhen.IsZero() {
+		bad, err := n.cfg.BadResultWhen.Eval(h.Scope(r))
+		if err != nil {
+			return err
+		}
+		if bad {
+			return badResult(a.Response, c.errorText(a.body))
+		}
+	}
+	return n.out.Send(h, r)
+}
+
+func (n *httpClient) callThroughBreaker(h *engine.Hop, c *call) (a answer, err error) {
+	b := n.breaker.Load()
+	if n.address.fixed == nil {
+		b = n.breakers.Hold(destination(c.url), n.settings)
+		defer n.breakers.Release(b)
+		n.breaker.Store(b)
+	}
+	var failure *record.Error
+	err = b.Do(h.Context(), h.Repeat(), func() (outcome breaker.Outcome) {
+		ctx, end := n.timeouts.begin(h.Context())
+		defer end()
+		a, outcome, failure = n.perform(ctx, c)
+		return outcome
+	})
+	if failure != nil {
+		return a, failure
+	}
+	return a, err
+}
+
+func (n *httpClient) Status(engine.Counts) string { return n.breaker.Load().Status() }
+
+func (n *httpClient) Close() error {
+	if n.address.fixed != nil {
+		n.breakers.Release(n.breaker.Load())
+	}
+	return nil
+}
