@@ -1,0 +1,96 @@
+package bolt
+
+import (
+	"context"
+	"time"
+
+	"pinflow/engine"
+)
+
+// Commit implements store.Work.
+func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error) {
+	waiting := map[engine.NodeKey]int64{}
+	err := s.write(ctx, func(t *txn) error {
+		now, wrote := time.Now(), false
+		for _, unit := range units {
+			if unit.Outcome, unit.Earlier = t.admit(unit, now); unit.Outcome == engine.Committed {
+				t.apply(unit, now)
+				wrote = wrote || unit.Stores()
+			}
+		}
+		t.reportWaiting(units, waiting)
+		if !wrote {
+			return errUnchanged
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return waiting, nil
+}
+
+// admit checks a unit's conditions and, if they hold, removes the entry that it ran from.
+func (t *txn) admit(unit *engine.Unit, now time.Time) (engine.Outcome, []byte) {
+	var earlier []byte
+	if unit.Once != nil {
+		earlier = t.mark(unit.Once.Node, unit.Once.Key, now)
+	}
+	if e := unit.Claimed; e != nil {
+		n, at := t.node(e.Holder), placeOf(e.Due, e.Seq)
+		if earlier != nil && n.find(at) == nil {
+			return engine.Stale, nil
+		}
+		if earlier == nil {
+			if _, found := t.takeEntry(n, at); !found {
+				return engine.Stale, nil
+			}
+		}
+	}
+	if earlier != nil {
+		return engine.Repeated, earlier
+	}
+	return engine.Committed, nil
+}
+
+func (t *txn) apply(unit *engine.Unit, now time.Time) {
+	if unit.Once != nil {
+		t.setMark(unit.Once)
+	}
+	for i := range unit.Attempts {
+		t.addAttempt(&unit.Attempts[i])
+	}
+	for _, verdict := range unit.Verdicts {
+		t.judge(verdict, now)
+	}
+	for i := range unit.Entries {
+		e := &unit.Entries[i]
+		if n := t.node(e.Holder); n.live {
+			t.addEntry(n, *e)
+		} else {
+			t.strand(e, owner{unit.Flow, unit.Revision, e.Node}, now)
+		}
+	}
+	for i := range unit.Marks {
+		t.setMark(&unit.Marks[i])
+	}
+	for _, count := range unit.Counts {
+		count.Waiting = 0
+		t.node(count.Node).count(count.Counts)
+	}
+}
+
+func (t *txn) reportWaiting(units []*engine.Unit, waiting map[engine.NodeKey]int64) {
+	report := func(key engine.NodeKey) { waiting[key] = t.node(key).counts.Waiting }
+	for _, unit := range units {
+		if unit.Claimed != nil {
+			report(unit.Claimed.Holder)
+		}
+		for i := range unit.Entries {
+			report(unit.Entries[i].Holder)
+		}
+		for i := range unit.Counts {
+			report(unit.Counts[i].Node)
+		}
+	}
+}

@@ -1,0 +1,255 @@
+package bolt
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+	"pinflow/runtime/store"
+	"pinflow/runtime/store/codec"
+)
+
+// seek moves the node's cursor to an entry, and gives what the cursor does.
+func (n *nodeState) seek(at place) (key, value []byte) {
+	if n.entries != nil {
+		if key, value := n.cursor.Seek(at[:]); bytes.Equal(key, at[:]) {
+			return key, value
+		}
+	}
+	return nil, nil
+}
+
+// find gives the value of an entry, or nil.
+func (n *nodeState) find(at place) []byte {
+	key, value := n.seek(at)
+	if key == nil {
+		return nil
+	}
+	return whole(n.entries, key, value)
+}
+
+// entry decodes an entry as it is stored: without a record that is in its chain, and not detached.
+func (t *txn) entry(n *nodeState, at place, value []byte) engine.Entry {
+	r := codec.NewReader(value)
+	e := r.Entry()
+	t.check(r.Close())
+	e.Holder, e.Due, e.Seq = n.key, at.due(), at.seq()
+	return e
+}
+
+// entryWithRecord decodes an entry and fetches its record, which is not detached.
+func (t *txn) entryWithRecord(n *nodeState, at place, value []byte) engine.Entry {
+	e := t.entry(n, at, value)
+	if e.InChain() {
+		var found bool
+		if e.Record, found = t.record(e.Chain); !found {
+			t.missing("the record of chain", e.Chain)
+		}
+	}
+	return e
+}
+
+func (t *txn) addEntry(n *nodeState, e engine.Entry) {
+	if n.entries == nil {
+		b, err := t.tx.CreateBucket(entriesName(n.key))
+		if t.check(err); err != nil {
+			return
+		}
+		n.setEntries(b)
+	}
+	// An entry never overwrites another, whatever Seq it comes with.
+	if e.Seq == 0 || n.find(placeOf(e.Due, e.Seq)) != nil {
+		e.Seq = n.lastSeq + 1
+	}
+	n.lastSeq = max(n.lastSeq, e.Seq)
+	if !e.Due.IsZero() {
+		n.entries.FillPercent = fillTimed
+	}
+	if e.InChain() {
+		if c, found := t.chain(e.Chain); found {
+			e.Record.Trace.Run = c.run
+		}
+	}
+	at, w := placeOf(e.Due, e.Seq), t.writer()
+	w.Entry(&e)
+	t.put(n.entries, at[:], t.seal(&w))
+	n.count(engine.Counts{Waiting: 1})
+	t.countRun(e.Record.Trace.Run, 1)
+	t.moves = append(t.moves, move{entryAdded, n.key, at})
+}
+
+// takeEntry removes an entry, and gives it as it was stored.
+func (t *txn) takeEntry(n *nodeState, at place) (engine.Entry, bool) {
+	key, value := n.seek(at)
+	if key == nil {
+		return engine.Entry{}, false
+	}
+	e := t.entry(n, at, whole(n.entries, key, value))
+	t.deleteAt(n.cursor, key, value)
+	n.count(engine.Counts{Waiting: -1})
+	t.countRun(e.Record.Trace.Run, -1)
+	t.moves = append(t.moves, move{entryRemoved, n.key, at})
+	return e, true
+}
+
+// takeBatch removes entries up to a Seq, from a place on, while the batch has room. It gives where to go on.
+func (t *txn) takeBatch(n *nodeState, from place, lastSeq uint64, used *budget, each func(*engine.Entry)) place {
+	if n.entries == nil {
+		return from
+	}
+	var batch []place
+	for key, value := range keys(n.entries, nil, from[:]) {
+		if used.spent() {
+			break
+		}
+		if at := place(key); at.seq() <= lastSeq {
+			batch, from = append(batch, at), at.after()
+			used.spend(len(whole(n.entries, key, value)))
+		}
+	}
+	for _, at := range batch {
+		e, _ := t.takeEntry(n, at)
+		each(&e)
+	}
+	return from
+}
+
+// Purge implements store.Work.
+func (s *Store) Purge(ctx context.Context, holder engine.NodeKey) (purged int64, err error) {
+	var lastSeq uint64
+	err = s.read(ctx, func(t *txn) error {
+		lastSeq = t.node(holder).lastSeq
+		return nil
+	})
+	for from := (place{}); err == nil; {
+		var used budget
+		var next place
+		err = s.write(ctx, func(t *txn) error {
+			if n := t.node(holder); n.live {
+				now := time.Now()
+				next = t.takeBatch(n, from, lastSeq, &used, func(e *engine.Entry) { t.purge(n, e, now) })
+			}
+			if used.rows == 0 {
+				return errUnchanged
+			}
+			return nil
+		})
+		if err != nil {
+			break
+		}
+		purged += int64(used.rows)
+		switch {
+		case used.spent():
+			from = next
+		case from == place{}:
+			return purged, nil
+		default: // an entry that ran between batches may wait again at an earlier place
+			from = place{}
+		}
+	}
+	return purged, err
+}
+
+func (t *txn) purge(n *nodeState, e *engine.Entry, now time.Time) {
+	if e.Dead {
+		n.count(engine.Counts{GaveUp: 1})
+	} else {
+		n.count(engine.Counts{Purged: 1})
+	}
+	if !e.Chain.IsZero() {
+		t.judge(engine.Verdict{Chain: e.Chain, Fate: engine.Finished}, now)
+	}
+}
+
+func (t *txn) disposeEntries(n *nodeState, gone removal, used *budget) {
+	now := time.Now()
+	t.takeBatch(n, place{}, math.MaxUint64, used, func(e *engine.Entry) {
+		if gone.disposal == store.Purge {
+			t.purge(n, e, now)
+		} else {
+			t.strand(e, gone.owner, now)
+		}
+	})
+}
+
+// Waiting implements store.Work.
+func (s *Store) Waiting(ctx context.Context, holder engine.NodeKey, paging store.Paging) (page store.Page[store.WaitingEntry], err error) {
+	list := fmt.Sprint("waiting ", holder)
+	at, err := readCursor(list, paging.Cursor)
+	if err != nil {
+		return page, err
+	}
+	err = s.read(ctx, func(t *txn) error {
+		n := t.node(holder)
+		if !n.live || n.entries == nil {
+			return nil
+		}
+		page.Total = n.counts.Waiting
+		for key, value := range keys(n.entries, nil, append(at.last, 0)) {
+			if full(paging, len(page.Items)) {
+				page.Next = at.cursor(list)
+				break
+			}
+			e := t.entryWithRecord(n, place(key), whole(n.entries, key, value))
+			page.Items, at.last = append(page.Items, t.preview(e)), key
+		}
+		return nil
+	})
+	return page, err
+}
+
+func (t *txn) preview(e engine.Entry) store.WaitingEntry {
+	item := store.WaitingEntry{Entry: e, PayloadSize: len(e.Record.Payload)}
+	if item.PayloadSize > store.MaxPreviewBytes {
+		item.Record.Payload, item.Record.JSON = e.Record.Payload[:store.MaxPreviewBytes], false
+	}
+	codec.Detach(&item.Record)
+	if last, found := t.exchange(e.Last); found {
+		item.LastError = last.Error
+	}
+	return item
+}
+
+func (t *txn) countRun(run record.ID, change int64) {
+	if run.IsZero() {
+		return
+	}
+	if t.runs == nil {
+		t.runs = map[record.ID]int64{}
+	}
+	t.runs[run] += change
+}
+
+func (t *txn) waitingInRun(run record.ID) (count int64) {
+	if value := t.bucket(runsBucket).Get(run[:]); value != nil {
+		r := codec.NewReader(value)
+		count = r.Int()
+		t.check(r.Close())
+	}
+	return count
+}
+
+func (t *txn) saveRuns() {
+	for run, change := range t.runs {
+		if count := t.waitingInRun(run) + change; count == 0 {
+			t.delete(t.bucket(runsBucket), run[:])
+		} else if change != 0 {
+			w := t.writer()
+			w.Int(count)
+			t.put(t.bucket(runsBucket), run[:], t.seal(&w))
+		}
+	}
+}
+
+// WaitingInRun implements store.Work.
+func (s *Store) WaitingInRun(ctx context.Context, run record.ID) (count int64, err error) {
+	err = s.read(ctx, func(t *txn) error {
+		count = t.waitingInRun(run)
+		return nil
+	})
+	return count, err
+}

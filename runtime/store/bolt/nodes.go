@@ -1,0 +1,224 @@
+package bolt
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"pinflow/engine"
+	"pinflow/runtime/store"
+	"pinflow/runtime/store/codec"
+)
+
+// nodeState is a node as one transaction sees it.
+type nodeState struct {
+	key engine.NodeKey
+	// live is false for a node that is gone, whose counts are not kept.
+	live    bool
+	counts  engine.Counts
+	lastSeq uint64
+	changed bool
+	// entries is nil until the node first holds one.
+	entries *bbolt.Bucket
+	cursor  *bbolt.Cursor
+}
+
+func (t *txn) node(key engine.NodeKey) *nodeState {
+	if n := t.nodes[key]; n != nil {
+		return n
+	}
+	n := &nodeState{key: key}
+	if value := t.bucket(nodesBucket).Get(nodeKey(key)); value != nil {
+		r := codec.NewReader(value)
+		n.live, n.counts, n.lastSeq = true, r.Counts(), r.Uint()
+		t.check(r.Close())
+	}
+	n.setEntries(t.tx.Bucket(entriesName(key)))
+	if t.nodes == nil {
+		t.nodes = map[engine.NodeKey]*nodeState{}
+	}
+	t.nodes[key] = n
+	return n
+}
+
+func (n *nodeState) setEntries(b *bbolt.Bucket) {
+	if b != nil {
+		b.FillPercent = fillAscending
+		n.entries, n.cursor = b, b.Cursor()
+	}
+}
+
+func (n *nodeState) count(counts engine.Counts) {
+	if n.live {
+		n.counts.Add(counts)
+		n.changed = true
+	}
+}
+
+func (t *txn) saveNodes() {
+	for key, n := range t.nodes {
+		if n.live && n.changed {
+			w := t.writer()
+			w.Counts(n.counts)
+			w.Uint(n.lastSeq)
+			t.put(t.bucket(nodesBucket), nodeKey(key), t.seal(&w))
+		}
+	}
+}
+
+// flowNodes gives a flow's nodes without their counts.
+func (t *txn) flowNodes(flow string) map[string]store.Node {
+	nodes := map[string]store.Node{}
+	if value := get(t.bucket(flowsBucket), appendName(nil, flow)); value != nil {
+		r := codec.NewReader(value)
+		for range r.Len() {
+			id := r.Text()
+			nodes[id] = store.Node{Type: r.Text(), Key: engine.NodeKey(r.Uint())}
+		}
+		t.check(r.Close())
+	}
+	return nodes
+}
+
+func (t *txn) saveFlowNodes(flow string, nodes map[string]store.Node) {
+	if len(nodes) == 0 {
+		t.delete(t.bucket(flowsBucket), appendName(nil, flow))
+		return
+	}
+	w := t.writer()
+	w.Uint(uint64(len(nodes)))
+	for id, node := range nodes {
+		w.Text(id)
+		w.Text(node.Type)
+		w.Uint(uint64(node.Key))
+	}
+	t.replace(t.bucket(flowsBucket), appendName(nil, flow), t.seal(&w))
+}
+
+// Nodes implements store.Work.
+func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.Node, err error) {
+	err = s.read(ctx, func(t *txn) error {
+		nodes = t.flowNodes(flow)
+		for id, node := range nodes {
+			node.Counts = t.node(node.Key).counts
+			nodes[id] = node
+		}
+		return nil
+	})
+	return nodes, err
+}
+
+// Switch implements store.Work. The first batch of disposals is part of the switch itself.
+func (s *Store) Switch(ctx context.Context, change store.Switch) error {
+	if !slices.Contains([]store.Disposal{store.Refuse, store.ToDeadLetter, store.Purge}, change.Waiting) {
+		return fmt.Errorf("%q is not a way to dispose of waiting records", change.Waiting)
+	}
+	var more bool
+	err := s.write(ctx, func(t *txn) error {
+		if _, err := t.changeDocuments(change.Documents); err != nil {
+			return err
+		}
+		if err := t.switchNodes(change); err != nil {
+			return err
+		}
+		more = t.sweepBatch()
+		return nil
+	})
+	if err != nil || !more {
+		return err
+	}
+	if err := s.sweep(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("the flow was switched, but records of its removed nodes are left for the next switch or start: %w", err)
+	}
+	return nil
+}
+
+func (t *txn) switchNodes(change store.Switch) error {
+	nodes, stranded := t.flowNodes(change.Flow), map[string]int64{}
+	for id, node := range nodes {
+		if nodeType, stays := change.Nodes[id]; stays && nodeType == node.Type {
+			continue
+		}
+		n := t.node(node.Key)
+		if n.counts.Waiting > 0 {
+			stranded[id] = n.counts.Waiting
+		}
+		t.removeNode(n, removal{owner{change.Flow, change.Revision, id}, change.Waiting})
+		delete(nodes, id)
+	}
+	if len(stranded) > 0 && change.Waiting == store.Refuse {
+		return &store.RecordsWaitingError{Counts: stranded}
+	}
+	for _, id := range slices.Sorted(maps.Keys(change.Nodes)) {
+		if _, kept := nodes[id]; !kept {
+			key, err := t.bucket(nodesBucket).NextSequence()
+			t.check(err)
+			n := t.node(engine.NodeKey(key))
+			n.live, n.changed = true, true
+			nodes[id] = store.Node{Key: n.key, Type: change.Nodes[id]}
+		}
+	}
+	t.saveFlowNodes(change.Flow, nodes)
+	return nil
+}
+
+// removal is a node that is gone, but whose entries and marks are not yet.
+type removal struct {
+	owner
+	disposal store.Disposal
+}
+
+func (t *txn) removeNode(n *nodeState, gone removal) {
+	n.live = false
+	t.delete(t.bucket(nodesBucket), nodeKey(n.key))
+	w := t.writer()
+	w.Text(gone.flow)
+	w.Int(int64(gone.revision))
+	w.Text(gone.node)
+	w.Text(string(gone.disposal))
+	t.put(t.bucket(removedBucket), nodeKey(n.key), t.seal(&w))
+}
+
+// sweep disposes of all that removed nodes have left.
+func (s *Store) sweep(ctx context.Context) (err error) {
+	for more := true; more && err == nil; {
+		err = s.write(ctx, func(t *txn) error {
+			if key, _ := t.bucket(removedBucket).Cursor().First(); key == nil {
+				more = false
+				return errUnchanged
+			}
+			more = t.sweepBatch()
+			return nil
+		})
+	}
+	return err
+}
+
+// sweepBatch reports whether more may be left.
+func (t *txn) sweepBatch() bool {
+	var used budget
+	removed := t.bucket(removedBucket)
+	for _, key := range used.firstKeys(removed, nil, nil) {
+		r := codec.NewReader(get(removed, key))
+		gone := removal{owner{r.Text(), int(r.Int()), r.Text()}, store.Disposal(r.Text())}
+		t.check(r.Close())
+
+		n := t.node(engine.NodeKey(binary.BigEndian.Uint64(key)))
+		t.disposeEntries(n, gone, &used)
+		t.deleteMarks(n.key, &used)
+		if used.spent() {
+			return true
+		}
+		if n.entries != nil {
+			t.check(t.tx.DeleteBucket(entriesName(n.key)))
+		}
+		t.moves = append(t.moves, move{kind: holderGone, holder: n.key})
+		t.delete(removed, key)
+		used.spend(0)
+	}
+	return used.spent()
+}

@@ -1,0 +1,72 @@
+package bolt
+
+import (
+	"context"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/runtime/store"
+)
+
+// Prune implements store.History. A chain, a payload and a mark each count as one removal.
+func (s *Store) Prune(ctx context.Context, before store.Horizons) (int, error) {
+	var used budget
+	err := s.write(ctx, func(t *txn) error {
+		t.pruneList(emptiedBucket, before.Chains, &used, t.deleteChain)
+		t.pruneList(finishedBucket, before.Chains, &used, t.deleteChain)
+		t.pruneList(finishedBucket, before.Payloads, &used, t.deletePayload)
+		t.pruneList(expiriesBucket, before.Marks, &used, func(key []byte) int {
+			t.deleteMark(key[timeSize:])
+			return markCost
+		})
+		if used.rows == 0 {
+			return errUnchanged
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return used.rows, nil
+}
+
+// pruneList calls remove, which gives about how many bytes it touched, for the keys of a list that lie before a time.
+func (t *txn) pruneList(list bucketID, before time.Time, used *budget, remove func(key []byte) int) {
+	for _, key := range used.firstKeys(t.bucket(list), nil, func(key []byte) bool { return timeOf(key).Before(before) }) {
+		if used.spent() {
+			return
+		}
+		used.spend(remove(key))
+	}
+}
+
+// dropRecord takes a chain off the list that a key is from, and deletes its record.
+func (t *txn) dropRecord(key []byte) (c chain, size int) {
+	c, found := t.chain(timedID(key))
+	if !found {
+		t.missing("chain", c.id)
+	}
+	t.leaveFate(c)
+	size = len(get(t.bucket(recordsBucket), c.id[:]))
+	t.delete(t.bucket(recordsBucket), c.id[:])
+	return c, size
+}
+
+func (t *txn) deletePayload(key []byte) int {
+	c, size := t.dropRecord(key)
+	c.payloadGone = true
+	t.enterFate(c, engine.Finished, c.finished)
+	return size
+}
+
+func (t *txn) deleteChain(key []byte) int {
+	const exchangeCost = pageSize / 4
+	c, size := t.dropRecord(key)
+	head := min(c.attempts, store.KeptAttempts)
+	kept := append(t.linked(c.headEnd, head), t.linked(c.last, min(c.attempts-head, store.KeptAttempts))...)
+	for i := range kept {
+		t.deleteExchange(&kept[i])
+	}
+	t.delete(t.bucket(chainsBucket), c.id[:])
+	return size + len(kept)*exchangeCost
+}

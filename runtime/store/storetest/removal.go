@@ -1,0 +1,101 @@
+package storetest
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+	"pinflow/runtime/store"
+)
+
+// severalBatches is more than a store is expected to remove at once.
+const severalBatches = 2500
+
+var removalTests = map[string]func(*fixture){
+	"a node keeps its key while its id and type stay": func(f *fixture) {
+		first := f.deploy()
+		f.commit(&engine.Unit{Counts: []engine.Count{{Node: first, Counts: engine.Counts{Entered: 2, Waiting: 9}}}})
+		f.deploy()
+		equal(f, "kept", f.node(), store.Node{Key: first, Type: "retry", Counts: engine.Counts{Entered: 2}})
+		f.ok(f.store.Switch(f.Context(), store.Switch{Flow: flow, Nodes: map[string]string{"hold": "queue"}}))
+		retyped := f.node()
+		equal(f, "counts of another type", retyped.Counts, engine.Counts{})
+		f.restart()
+		if again := f.deploy(); again == first || again == retyped.Key || retyped.Key == first {
+			f.Fatalf("a key was used again: %d, %d, %d", first, retyped.Key, again)
+		}
+	},
+
+	"a switch and its documents go together": func(f *fixture) {
+		ctx := f.Context()
+		f.hold(f.deploy(), past, "a", "b")
+		change := store.Switch{Flow: flow, Documents: []store.Change{{Kind: "k", ID: "a", Value: []byte("1")}}}
+		refusal, _ := errors.AsType[*store.RecordsWaitingError](f.store.Switch(ctx, change))
+		equal(f, "refusal", refusal, &store.RecordsWaitingError{Counts: map[string]int64{"hold": 2}})
+		f.fails(errorOf(f.store.Document(ctx, "k", "a")), store.ErrNotFound)
+
+		change.Waiting, change.Documents[0].Expect = store.Purge, 99
+		f.fails(f.store.Switch(ctx, change), store.ErrConflict)
+		equal(f, "waiting", f.node().Counts.Waiting, 2)
+
+		change.Documents[0].Expect = store.Absent
+		f.ok(f.store.Switch(ctx, change))
+		must(f.store.Document(ctx, "k", "a"))(f)
+		equal(f, "nodes", len(must(f.store.Nodes(ctx, flow))(f)), 0)
+	},
+
+	"a removed holder's backlog becomes dead letters": func(f *fixture) {
+		holder := f.deploy()
+		f.hold(holder, past, numbers(severalBatches)...)
+		f.ok(f.store.Switch(f.Context(), store.Switch{Flow: flow, Revision: 3, Waiting: store.ToDeadLetter}))
+		dead, seen := f.exchanges(store.Query{DeadLetters: true}), map[record.ID]bool{}
+		for _, x := range dead {
+			seen[x.RecordID] = true
+		}
+		equal(f, "dead letters and records", []int{len(dead), len(seen)}, []int{severalBatches, severalBatches})
+		x := dead[0]
+		equal(f, "origin", []any{x.Flow, x.Revision, x.Node, x.Pin, x.Number}, []any{flow, 3, "hold", "Output", 1})
+		equal(f, "says why", strings.Contains(x.Error.Message, "removed") && x.Reason != "", true)
+		equal(f, "record", must(f.store.Record(f.Context(), x.ID))(f).ID, x.RecordID)
+		equal(f, "claim", f.claim(holder, wide), store.Claimed{})
+	},
+
+	"a late retry for a removed holder ends its own chain": func(f *fixture) {
+		e := engine.Entry{Holder: f.deploy(), Node: "hold", Record: recordOf("a")}
+		f.ok(f.store.Switch(f.Context(), store.Switch{Flow: flow}))
+		attempt := attemptOf(&e, past, engine.Waiting)
+		f.commit(&engine.Unit{Flow: flow, Attempts: []engine.Attempt{attempt}, Entries: []engine.Entry{e}})
+		dead := f.exchanges(store.Query{DeadLetters: true})
+		equal(f, "says why", strings.Contains(dead[0].Reason, "removed"), true)
+		attempt.Reason = dead[0].Reason
+		equal(f, "dead letters", dead, []store.Exchange{{Exchange: attempt.Exchange, Latest: true, Fate: engine.Dead}})
+	},
+
+	"each entry is either run or purged when the two race": func(f *fixture) {
+		holder := f.deploy()
+		f.hold(holder, past, numbers(severalBatches)...)
+		var ended atomic.Bool
+		var worker sync.WaitGroup
+		worker.Go(func() { f.drain(holder, &ended) })
+		purged, err := f.store.Purge(f.Context(), holder)
+		left, _ := f.store.Claim(f.Context(), holder, future, wide)
+		ended.Store(true)
+		worker.Wait()
+		f.ok(err)
+		equal(f, "left", len(left.Entries), 0)
+		equal(f, "counts", f.node().Counts, engine.Counts{Purged: purged})
+	},
+
+	"a purge frees the space of a backlog": func(f *fixture) {
+		holder := f.deploy()
+		f.hold(holder, past, each(numbers(severalBatches), func(n string) string { return strings.Repeat(n, 500) })...)
+		before := must(f.store.BytesInUse(f.Context()))(f)
+		equal(f, "purged", must(f.store.Purge(f.Context(), holder))(f), severalBatches)
+		if after := must(f.store.BytesInUse(f.Context()))(f); after > before/4 {
+			f.Fatalf("%d bytes are in use after the purge, and %d were before", after, before)
+		}
+	},
+}
