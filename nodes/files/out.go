@@ -1,0 +1,158 @@
+package files
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"pinflow/engine"
+	"pinflow/engine/expression"
+	"pinflow/engine/record"
+	"pinflow/flows"
+	"pinflow/nodes/formats"
+)
+
+const modeReplace = "Replace"
+
+type outConfig struct {
+	Path   expression.Text `required:"true" example:"out/orders.jsonl" help:"The file to write, inside the files folder, or - for standard output. Missing folders are made. It may use the record, as in out/{{ payload.country }}.jsonl."`
+	Format string          `choices:"jsonl,json,lines,bytes" help:"How records are written: jsonl (one JSON value on each line), json (an array), lines (plain text) or bytes (just the payload). Leave it empty to go by the file's extension."`
+	Mode   string          `choices:"Append,Replace" default:"Append" help:"Append adds records to the end of the file. Replace puts a new file in its place: with all rows that a File in read in one go, or else with the latest record."`
+}
+
+// Check finds what is wrong whatever the record.
+func (c outConfig) Check() []flows.Problem {
+	if literal, ok := c.Path.Literal(); ok {
+		return checkPath(literal, c.Format)
+	}
+	template := newPathTemplate(c.Path)
+	if extension := template.extension(); extension != "" {
+		return checkPath("*"+extension, c.Format)
+	}
+	return nil
+}
+
+// Out is the node type file-out.
+func Out(folder *Folder) *engine.NodeType {
+	return engine.Define(flows.NodeType{
+		Name: "file-out", Title: "File out", Group: "Destinations", Icon: "file-output",
+		Summary: "Writes each record to a file",
+		Help: "Writes each record's payload to a file in the files folder, and passes the record on unchanged. " +
+			"A record counts as delivered only once it is safely on the disk.\n\n" +
+			"`Append` adds to the end of the file. `Replace` swaps in a whole new file, so other programs never see half of one. " +
+			"Behind a File in, that happens once, after the last row; behind any other source it happens for each record.\n\n" +
+			"To sort records into files, use one of their values in the path: `out/{{ payload.country }}.jsonl`.",
+		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "The record, once it is written"}},
+		Traits:  flows.Traits{Delivers: true},
+	}, func(cfg outConfig, setup *engine.Setup) (engine.Node, error) {
+		n := &outNode{
+			folder: folder, path: newPathTemplate(cfg.Path), format: cfg.Format, replaces: cfg.Mode == modeReplace,
+			output: setup.Output(engine.OutputPin), inlet: setup.Inlet, scopes: setup.Scopes,
+		}
+		literal, ok := cfg.Path.Literal()
+		if !ok {
+			return n, nil
+		}
+		var err error
+		if literal == standardStream {
+			n.stdout, err = chooseFormat(cfg.Format, literal)
+			return n, err
+		}
+		to, err := n.locate(literal)
+		if err != nil {
+			return nil, flows.Problem{Field: "Path", Message: err.Error()}
+		}
+		n.fixed = &to
+		return n, nil
+	})
+}
+
+type outNode struct {
+	folder   *Folder
+	path     pathTemplate
+	format   string
+	replaces bool
+	// stdout is the format for standard output, and fixed the file of a Path without expressions.
+	stdout   *formats.Format
+	fixed    *destination
+	lastPart atomic.Pointer[part]
+
+	output *engine.Output
+	inlet  engine.Inlet
+	scopes *expression.Pool
+}
+
+func (n *outNode) Handle(h *engine.Hop, r record.Record) error {
+	if err := n.write(h, &r); err != nil {
+		if failure, ok := errors.AsType[*record.Error](err); ok {
+			return failure
+		}
+		return record.Failed(record.TypeIO, "%v", err)
+	}
+	return n.output.Send(h, r)
+}
+
+func (n *outNode) write(h *engine.Hop, r *record.Record) (err error) {
+	to := destination{format: n.stdout}
+	if n.fixed != nil {
+		to = *n.fixed
+	} else if n.stdout == nil {
+		if to, err = n.destination(h.Scope(*r)); err != nil {
+			return err
+		}
+	}
+	row, err := to.format.Encode(r.Payload, r.JSON)
+	if err != nil {
+		return record.Failed(record.TypeFormat, "%v", err)
+	}
+	var file engine.Syncer
+	switch {
+	case n.stdout != nil:
+		file, err = n.folder.stdout, n.folder.stdout.write(to.format, r.Trace.Run, row)
+	case !n.replaces:
+		file, err = n.folder.writers.add(to, row)
+	case !r.Trace.Run.IsZero():
+		file, err = n.addToRun(to, r.Trace.Run, row)
+	default:
+		return n.folder.replace(to.name, to.format.Frame.Whole(row))
+	}
+	if err == nil {
+		h.Wrote(file)
+	}
+	return err
+}
+
+func (n *outNode) destination(scope *expression.Scope) (destination, error) {
+	given, err := n.path.eval(scope)
+	if err != nil {
+		return destination{}, err
+	}
+	return n.locate(given)
+}
+
+func (n *outNode) locate(given string) (destination, error) {
+	name, err := n.folder.resolve(given)
+	if err != nil {
+		return destination{}, err
+	}
+	format, err := formats.Choose(n.format, name)
+	return destination{folder: n.folder, name: name, format: format, lasting: !n.path.perRecord}, err
+}
+
+// EndRun completes what was written for a run.
+func (n *outNode) EndRun(run record.ID) error {
+	switch {
+	case n.stdout != nil:
+		return n.folder.stdout.endRun(n.stdout, run)
+	case n.replaces:
+		return n.endResult(n.result(run))
+	}
+	return nil
+}
+
+// Close stores all rows. Files that other nodes still write are taken up again by their next row.
+func (n *outNode) Close() error {
+	if n.stdout != nil {
+		return n.folder.stdout.Sync()
+	}
+	return n.folder.writers.retireAll()
+}

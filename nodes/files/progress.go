@@ -1,0 +1,79 @@
+package files
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+	"pinflow/nodes/formats"
+)
+
+const progressKey = "progress"
+
+// progress is all that a File in remembers. It is one value, so that a run and its places change together.
+type progress struct {
+	// Run has begun and not ended. Ending says that all its rows were read.
+	Run    record.ID             `json:"run,omitzero"`
+	Ending bool                  `json:"ending,omitempty"`
+	Files  map[string]*knownFile `json:"files"`
+}
+
+func recall(inlet engine.Inlet) (*progress, error) {
+	p := &progress{Files: map[string]*knownFile{}}
+	stored, err := inlet.Recall(progressKey)
+	if err == nil && stored != nil {
+		err = json.Unmarshal(stored, p)
+	}
+	return p, err
+}
+
+// knownFile is a file as it was last seen, and the place in it.
+type knownFile struct {
+	// ID is what its rows' ids follow from. It stays while the file only grows.
+	ID       record.ID `json:"id"`
+	Format   string    `json:"format"`
+	Size     int64     `json:"size"`
+	Modified int64     `json:"modified"`
+	// Blocks is a hash of the first and the last block of Size bytes.
+	Blocks record.ID     `json:"blocks"`
+	Place  formats.Place `json:"place,omitzero"`
+	Done   bool          `json:"done,omitempty"`
+}
+
+// recognise compares a file with what is known of it. One that has changed other than by growing is fresh.
+func recognise(file *os.File, name string, format *formats.Format, known *knownFile) (now *knownFile, fresh bool, err error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, false, err
+	}
+	now = &knownFile{Format: format.Name, Size: info.Size(), Modified: info.ModTime().UnixNano()}
+	if now.Blocks, err = hashBlocks(file, now.Size); err != nil {
+		return nil, false, err
+	}
+	if known != nil && known.Format == now.Format {
+		if known.Size == now.Size && known.Modified == now.Modified && known.Blocks == now.Blocks {
+			return known, false, nil
+		}
+		if known.Size < now.Size {
+			if before, err := hashBlocks(file, known.Size); err == nil && before == known.Blocks {
+				now.ID, now.Place = known.ID, known.Place
+				return now, false, nil
+			}
+		}
+	}
+	now.ID = record.IDOf(fmt.Appendf(nil, "%s %d %d %s", name, now.Size, now.Modified, now.Blocks))
+	return now, true, nil
+}
+
+func hashBlocks(file io.ReaderAt, size int64) (record.ID, error) {
+	length := min(size, blockSize)
+	blocks := make([]byte, 2*length)
+	if _, err := file.ReadAt(blocks[:length], 0); err != nil {
+		return record.ID{}, err
+	}
+	_, err := file.ReadAt(blocks[length:], size-length)
+	return record.IDOf(blocks), err
+}

@@ -1,0 +1,246 @@
+package files
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"strconv"
+	"time"
+
+	"pinflow/engine/jsonedit"
+	"pinflow/engine/record"
+	"pinflow/nodes/formats"
+)
+
+const (
+	rememberEvery = time.Second
+	// metaChunk is allocated at a time for the meta of many rows.
+	metaChunk = 16 << 10
+)
+
+// reading is one call of Produce.
+type reading struct {
+	*inNode
+	*progress
+	// timer fills due a while after the first change that is not remembered yet.
+	timer *time.Timer
+	due   chan struct{}
+	wait  time.Duration
+	meta  []byte
+}
+
+func (r *reading) run(ctx context.Context) error {
+	if r.Ending {
+		if err := r.end(ctx); err != nil {
+			return err
+		}
+	}
+	var err error
+	if r.stdin {
+		err = r.readStdin(ctx)
+	} else {
+		err = r.folder.within(func(root *os.Root) error { return r.readFiles(ctx, root) })
+	}
+	r.Ending = err == nil && !r.Run.IsZero()
+	if r.timer != nil || r.Ending {
+		if failure := r.remember(); failure != nil {
+			return failure
+		}
+	}
+	if !r.Ending {
+		return err
+	}
+	return r.end(ctx)
+}
+
+// begin remembers a run before its first row, so that no row is left in a run that never ends.
+func (r *reading) begin() error {
+	if !r.Run.IsZero() {
+		return nil
+	}
+	r.Run = record.NewID(time.Now())
+	return r.remember()
+}
+
+func (r *reading) end(ctx context.Context) error {
+	if err := r.inlet.EndRun(ctx, r.Run); err != nil {
+		return err
+	}
+	r.Run, r.Ending = record.ID{}, false
+	return r.remember()
+}
+
+// changed has the progress remembered soon.
+func (r *reading) changed() {
+	if r.timer == nil {
+		due := r.due
+		r.timer = time.AfterFunc(max(r.wait, rememberEvery), func() { due <- struct{}{} })
+	}
+}
+
+func (r *reading) remember() error {
+	if r.timer != nil {
+		r.timer.Stop()
+		r.timer, r.due = nil, make(chan struct{}, 1)
+	}
+	started := time.Now()
+	value, err := json.Marshal(r.progress)
+	if err != nil {
+		return err
+	}
+	// With very many files this takes long, and must stay a small part of the work.
+	r.wait = 20 * time.Since(started)
+	return r.inlet.Remember(progressKey, value)
+}
+
+func (r *reading) readStdin(ctx context.Context) error {
+	format, err := chooseFormat(r.format, standardStream)
+	if err != nil {
+		return err
+	}
+	r.status.Store("Reading standard input")
+	err = r.folder.stdin.use(ctx, format, r.limit, func(input *rows) error { return r.feed(ctx, input, new(formats.Place)) })
+	r.status.Store("")
+	return err
+}
+
+func (r *reading) readFiles(ctx context.Context, root *os.Root) error {
+	names, err := r.match(root)
+	if err != nil {
+		return err
+	}
+	// A file that fits no format stops the run before it has done half its work.
+	chosen := make([]*formats.Format, len(names))
+	for i, name := range names {
+		if chosen[i], err = formats.Choose(r.format, name); err != nil {
+			return err
+		}
+	}
+	maps.DeleteFunc(r.Files, func(name string, _ *knownFile) bool {
+		_, err := root.Stat(name)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	for i, name := range names {
+		if err := r.readFile(ctx, root, name, chosen[i]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(names) == 0:
+		r.status.Store("No file matches " + r.path)
+	case r.Run.IsZero():
+		r.status.Store("Nothing new to read")
+	default:
+		r.status.Store("All read")
+	}
+	return nil
+}
+
+func (r *reading) readFile(ctx context.Context, root *os.Root, name string, format *formats.Format) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	file, err := root.Open(name)
+	if errors.Is(err, fs.ErrNotExist) && name != r.path {
+		return nil // it was taken away while the files before it were read
+	}
+	if err != nil {
+		return cannot("read", name, err)
+	}
+	defer file.Close()
+	known, fresh, err := recognise(file, name, format, r.Files[name])
+	if err != nil {
+		return cannot("read", name, err)
+	}
+	if known.Done {
+		return nil
+	}
+	r.Files[name] = known
+	// An empty new file is a result too; a file that grew by blank lines is not.
+	if fresh {
+		if err := r.begin(); err != nil {
+			return err
+		}
+	}
+	r.status.Store("Reading " + name)
+	input, stop := &rows{name: name, format: format, id: known.ID}, make(chan struct{})
+	defer close(stop)
+	// What is added meanwhile is left for the next run, so a flow that appends to its own input ends.
+	input.readAhead(format.NewReader(io.NewSectionReader(file, 0, known.Size), known.Place, r.limit), stop)
+	err = r.feed(ctx, input, &known.Place)
+	known.Done = err == nil
+	r.changed()
+	return err
+}
+
+// feed runs a hop for each row, in order, and moves the place behind it.
+func (r *reading) feed(ctx context.Context, input *rows, place *formats.Place) error {
+	metaStart := append(jsonedit.AppendString([]byte(`{"file":`), input.name), `,"line":`...)
+	for {
+		if len(input.left) == 0 || len(r.due) > 0 {
+			if more, err := r.await(ctx, input); !more {
+				return err
+			}
+			continue
+		}
+		if err := r.feedRow(ctx, input, metaStart); err != nil {
+			return err
+		}
+		*place, input.left = input.left[0].Next, input.left[1:]
+		r.changed()
+	}
+}
+
+// await remembers the progress if that is due, and otherwise takes the next batch.
+func (r *reading) await(ctx context.Context, input *rows) (more bool, err error) {
+	batches := input.batches
+	if len(input.left) > 0 {
+		batches = nil
+	}
+	select {
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case <-r.due:
+		err = r.remember()
+		return err == nil, err
+	case input.left, more = <-batches:
+	}
+	if more {
+		return true, nil
+	}
+	if errors.Is(input.err, io.EOF) {
+		return false, nil
+	}
+	return false, cannot("read", input.label(), input.err)
+}
+
+func (r *reading) feedRow(ctx context.Context, input *rows, metaStart []byte) error {
+	if err := r.begin(); err != nil {
+		return err
+	}
+	row := &input.left[0]
+	made := record.Record{
+		// The length tells a last row that has grown from what it was.
+		ID:      input.id.Derive(uint64(row.Offset)).Derive(uint64(len(row.Data))),
+		Payload: row.Data, Meta: r.makeMeta(metaStart, row.Line),
+		ContentType: input.format.ContentType, JSON: input.format.JSON && row.Err == nil,
+		Trace: record.Trace{Run: r.Run},
+	}
+	if row.Err != nil {
+		return r.inlet.Reject(ctx, made, record.Failed(record.TypeFormat, "%s, line %d: %v", input.label(), row.Line, row.Err))
+	}
+	return r.inlet.Feed(ctx, made)
+}
+
+func (r *reading) makeMeta(start []byte, line int64) []byte {
+	if need := len(start) + len("9223372036854775807}"); cap(r.meta) < need {
+		r.meta = make([]byte, 0, max(need, metaChunk))
+	}
+	meta := append(strconv.AppendInt(append(r.meta, start...), line, 10), '}')
+	r.meta = meta[len(meta):]
+	return meta[:len(meta):len(meta)]
+}

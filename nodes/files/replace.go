@@ -1,0 +1,238 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"sync"
+
+	"pinflow/engine/record"
+)
+
+// maxKnownRuns bounds a cache; the store has the facts.
+const maxKnownRuns = 1024
+
+// runs knows which results have been put in place.
+type runs struct {
+	// Rows are added under the read lock, so none goes into a file that is being renamed.
+	sync.RWMutex
+	ended map[record.ID]bool
+}
+
+func (r *runs) note(result record.ID, ended bool) {
+	if r.ended == nil || len(r.ended) >= maxKnownRuns {
+		r.ended = map[record.ID]bool{}
+	}
+	r.ended[result] = ended
+}
+
+// result names what a run writes to this node's Path. Nodes with the same Path share it.
+func (n *outNode) result(run record.ID) record.ID { return run.Derive(n.path.key) }
+
+func resultKey(result record.ID) string { return "ended/" + result.String() }
+
+// partPrefix starts the names of a result's files until its run ends.
+func partPrefix(result record.ID) string { return ownPrefix + result.String() + "-" }
+
+func partName(result record.ID, name string) string {
+	return path.Join(path.Dir(name), partPrefix(result)+path.Base(name))
+}
+
+// part is the temporary file that a node used last, which saves naming it for each row.
+type part struct {
+	result       record.ID
+	name, hidden string
+}
+
+// addToRun buffers a row of a run's result. A row that comes after the run's
+// end, as a dead letter that is retried does, is added to the finished file.
+func (n *outNode) addToRun(to destination, run record.ID, row []byte) (*appender, error) {
+	runs, result := &n.folder.runs, n.result(run)
+	runs.RLock()
+	ended, known := runs.ended[result]
+	if known {
+		defer runs.RUnlock()
+	} else {
+		runs.RUnlock()
+		runs.Lock()
+		defer runs.Unlock()
+		var err error
+		if ended, err = n.hasEnded(result); err != nil {
+			return nil, err
+		}
+	}
+	if !ended {
+		last := n.lastPart.Load()
+		if last == nil || last.result != result || last.name != to.name {
+			last = &part{result, to.name, partName(result, to.name)}
+			n.lastPart.Store(last)
+		}
+		to.name, to.replaces = last.hidden, last.name
+	}
+	return n.folder.writers.add(to, row)
+}
+
+// hasEnded needs the write lock.
+func (n *outNode) hasEnded(result record.ID) (bool, error) {
+	mark, err := n.inlet.Recall(resultKey(result))
+	if err != nil {
+		return false, err
+	}
+	ended := mark != nil || n.folder.runs.ended[result]
+	n.folder.runs.note(result, ended)
+	return ended, nil
+}
+
+// endResult puts a run's files in place. The mark is stored after the last
+// file is made and before the first is renamed, so that doing it all again
+// cannot take a result that is already in place for a run with no rows.
+func (n *outNode) endResult(result record.ID) error {
+	n.folder.runs.Lock()
+	defer n.folder.runs.Unlock()
+	ended, err := n.hasEnded(result)
+	if err != nil {
+		return err
+	}
+	return n.folder.within(func(root *os.Root) error {
+		parts, err := n.findParts(root, result)
+		if err == nil && len(parts) == 0 && !ended && !n.path.perRecord {
+			parts, err = n.makeEmptyPart(root, result)
+		}
+		if err != nil {
+			return err
+		}
+		return n.publish(root, result, parts)
+	})
+}
+
+func (n *outNode) publish(root *os.Root, result record.ID, parts []string) error {
+	for _, hidden := range parts {
+		if err := n.complete(hidden); err != nil {
+			return err
+		}
+	}
+	if err := n.inlet.Remember(resultKey(result), []byte{1}); err != nil {
+		return err
+	}
+	n.folder.runs.note(result, true)
+	for _, hidden := range parts {
+		name := path.Join(path.Dir(hidden), strings.TrimPrefix(path.Base(hidden), partPrefix(result)))
+		if err := putInPlace(root, hidden, name); err != nil {
+			return cannot("replace", name, err)
+		}
+	}
+	return nil
+}
+
+// complete stores a temporary file's last rows, and tidies up after a crash if no row has done so since.
+func (n *outNode) complete(hidden string) error {
+	to, err := n.locate(hidden)
+	if err != nil {
+		return err
+	}
+	if _, err := n.folder.writers.open(to); err != nil {
+		return err
+	}
+	return n.folder.writers.retire(hidden)
+}
+
+// findParts looks on the disk, since a restart forgets which files a run has written.
+func (n *outNode) findParts(root *os.Root, result record.ID) ([]string, error) {
+	if n.fixed != nil {
+		hidden := partName(result, n.fixed.name)
+		if _, err := root.Lstat(hidden); errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		return []string{hidden}, nil
+	}
+	var parts []string
+	prefix := partPrefix(result)
+	err := fs.WalkDir(root.FS(), n.path.under(n.folder), func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+			return nil
+		}
+		if err == nil && strings.HasPrefix(entry.Name(), prefix) {
+			parts = append(parts, name)
+		}
+		return err
+	})
+	return parts, err
+}
+
+func (n *outNode) makeEmptyPart(root *os.Root, result record.ID) ([]string, error) {
+	scope := n.scopes.Get()
+	defer scope.Release()
+	to, err := n.destination(scope)
+	if err != nil {
+		return nil, err
+	}
+	hidden := partName(result, to.name)
+	if err := n.folder.writeAside(root, hidden, to.name, []byte(to.format.Frame.Empty())); err != nil {
+		return nil, cannot("replace", to.name, err)
+	}
+	if err := syncEntry(root, hidden); err != nil {
+		return nil, cannot("replace", to.name, err)
+	}
+	return []string{hidden}, nil
+}
+
+// replace gives a file new content at one stroke.
+func (f *Folder) replace(name string, content []byte) error {
+	err := f.within(func(root *os.Root) error {
+		hidden := ownName(name, rand.Text())
+		err := f.writeAside(root, hidden, name, content)
+		if err == nil {
+			err = putInPlace(root, hidden, name)
+		}
+		if err != nil {
+			_ = root.Remove(hidden)
+		}
+		return err
+	})
+	if err != nil {
+		return cannot("replace", name, err)
+	}
+	return nil
+}
+
+func (f *Folder) writeAside(root *os.Root, hidden, name string, content []byte) error {
+	file, err := create(root, hidden, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = inheritMode(root, file, name); err == nil {
+		_, err = file.Write(content)
+	}
+	if err == nil {
+		err = f.syncFile(file)
+	}
+	if err != nil {
+		_ = root.Remove(hidden)
+	}
+	return err
+}
+
+// inheritMode keeps a private file private when another takes its place, and refuses what cannot be replaced.
+func inheritMode(root *os.Root, file *os.File, replaces string) error {
+	info, err := root.Stat(replaces)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errNotRegular
+	}
+	return file.Chmod(info.Mode().Perm() | 0o600)
+}
+
+func putInPlace(root *os.Root, hidden, name string) error {
+	if err := root.Rename(hidden, name); err != nil {
+		return err
+	}
+	return syncEntry(root, name)
+}

@@ -1,0 +1,92 @@
+// Package formats owns how records are laid out in a stream of bytes: it cuts
+// any io.Reader into rows, and frames records for any io.Writer. It knows
+// nothing of where the bytes come from or go to.
+package formats
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"pinflow/engine/record"
+)
+
+// Format is one way to lay out records.
+type Format struct {
+	Name string
+	// JSON says that every row is a JSON value.
+	JSON        bool
+	ContentType string
+	Frame       Frame
+
+	extensions []string
+	// binary formats are read as they are: nothing is decoded, trimmed or skipped.
+	binary bool
+	unit   string
+	cutter func(from Place) cutter
+	trim   func(piece []byte) (row []byte, skipped int)
+	encode func(payload []byte, isJSON bool) ([]byte, error)
+}
+
+// The formats.
+var (
+	JSONLines = &Format{
+		Name: "jsonl", JSON: true, ContentType: record.JSONType, Frame: Frame{After: "\n"},
+		extensions: []string{".jsonl", ".ndjson"}, unit: "line",
+		cutter: newLineCutter, trim: trimSpace, encode: encodeJSONLine,
+	}
+	JSON = &Format{
+		Name: "json", JSON: true, ContentType: record.JSONType, Frame: Frame{Open: "[", Between: ",", Before: "\n", Close: "\n]\n"},
+		extensions: []string{".json"}, unit: "item",
+		cutter: newJSONCutter, trim: trimSpace, encode: encodeJSON,
+	}
+	Lines = &Format{
+		Name: "lines", ContentType: "text/plain; charset=utf-8", Frame: Frame{After: "\n"},
+		extensions: []string{".txt", ".log"}, unit: "line",
+		cutter: newLineCutter, trim: trimLine, encode: encodeLine,
+	}
+	Bytes = &Format{
+		Name: "bytes", ContentType: "application/octet-stream",
+		extensions: []string{".bin"}, unit: "file", binary: true,
+		cutter: func(Place) cutter { return wholeCutter{} },
+		trim:   func(piece []byte) ([]byte, int) { return piece, 0 },
+		encode: func(payload []byte, _ bool) ([]byte, error) { return payload, nil },
+	}
+)
+
+// Choose gives the format of that name or, with no name, the one that the file's extension stands for.
+func Choose(name, file string) (*Format, error) {
+	extension := strings.ToLower(path.Ext(file))
+	for _, format := range [...]*Format{JSONLines, JSON, Lines, Bytes} {
+		if format.Name == name || name == "" && slices.Contains(format.extensions, extension) {
+			return format, nil
+		}
+	}
+	if extension == ".csv" {
+		return nil, fmt.Errorf("%q is a CSV file, and Pinflow has no CSV format: set Format to lines (a record is a line of text) or bytes (the whole file)", file)
+	}
+	return nil, fmt.Errorf("the extension of %q does not tell its format: set Format to jsonl, json, lines or bytes", file)
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\r' || b == '\t' }
+
+func trimSpace(piece []byte) ([]byte, int) {
+	start, end := 0, len(piece)
+	for start < end && isSpace(piece[start]) {
+		start++
+	}
+	for start < end && isSpace(piece[end-1]) {
+		end--
+	}
+	return piece[start:end], start
+}
+
+// trimLine keeps a line's own spaces, unless it holds nothing else.
+func trimLine(piece []byte) ([]byte, int) {
+	if text, _ := trimSpace(piece); len(text) == 0 {
+		return nil, 0
+	}
+	return bytes.TrimRight(piece, "\r"), 0
+}

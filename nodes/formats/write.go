@@ -1,0 +1,84 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"pinflow/engine/jsonedit"
+)
+
+// Frame is what a format writes around its rows.
+type Frame struct {
+	// Open and Close enclose all rows, and Between separates them.
+	Open, Between, Close string
+	// Before and After enclose each row.
+	Before, After string
+}
+
+// Encode gives a record's row, which is its payload itself wherever that fits the format.
+func (f *Format) Encode(payload []byte, isJSON bool) ([]byte, error) {
+	return f.encode(payload, isJSON)
+}
+
+// Append adds a row to a batch. Batches can be joined.
+func (f *Frame) Append(batch, row []byte) []byte {
+	batch = append(append(batch, f.Between...), f.Before...)
+	return append(append(batch, row...), f.After...)
+}
+
+// Write writes a batch that is not empty. The first one of a stream opens it; Close is the caller's to write.
+func (f *Frame) Write(w io.Writer, batch []byte, first bool) error {
+	if first && f.Open != "" {
+		if _, err := io.WriteString(w, f.Open); err != nil {
+			return err
+		}
+		batch = batch[len(f.Between):]
+	}
+	_, err := w.Write(batch)
+	return err
+}
+
+// Empty is a whole stream with no rows.
+func (f *Frame) Empty() string { return f.Open + f.Close }
+
+// Whole gives a stream that holds this row alone: as JSON, the value and no list of one.
+func (f *Frame) Whole(row []byte) []byte {
+	if f.After == "" {
+		return row
+	}
+	return f.Append(nil, row)
+}
+
+// encodeJSON writes text as a JSON string, unless it spells an object or an array.
+func encodeJSON(payload []byte, isJSON bool) ([]byte, error) {
+	if isJSON {
+		return payload, nil
+	}
+	if !utf8.Valid(payload) {
+		return nil, errors.New("the payload is neither JSON nor UTF-8 text: set Format to bytes")
+	}
+	if text, _ := trimSpace(payload); len(text) > 0 && (text[0] == '{' || text[0] == '[') && jsonedit.Valid(text) {
+		return payload, nil
+	}
+	return jsonedit.AppendString(nil, string(payload)), nil
+}
+
+func encodeJSONLine(payload []byte, isJSON bool) ([]byte, error) {
+	value, err := encodeJSON(payload, isJSON)
+	if err != nil || bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 {
+		return value, err
+	}
+	var line bytes.Buffer
+	err = json.Compact(&line, value)
+	return line.Bytes(), err
+}
+
+func encodeLine(payload []byte, isJSON bool) ([]byte, error) {
+	if isJSON {
+		return encodeJSONLine(payload, isJSON)
+	}
+	return bytes.TrimSuffix(payload, []byte{'\n'}), nil
+}
