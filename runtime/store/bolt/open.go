@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"strconv"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"go.etcd.io/bbolt"
 	berrors "go.etcd.io/bbolt/errors"
@@ -149,8 +147,10 @@ func (s *Store) inspect() error {
 		}
 		// Without a list of free pages bbolt scans the file, and damage found there would end the process.
 		scanned := freelistUnwritten(tx.Bucket(layout[metaBucket].name))
-		if (scanned || tx.Size() <= smallFile) && !sound(tx.Cursor().Bucket()) {
-			return damaged(s.path, "its keys are out of order")
+		if scanned || tx.Size() <= smallFile {
+			if err := checkPages(tx); err != nil {
+				return damaged(s.path, err)
+			}
 		}
 		return nil
 	})
@@ -173,29 +173,4 @@ func (s *Store) checkFormat(tx *bbolt.Tx) error {
 		}
 	}
 	return nil
-}
-
-// sound visits every page of a bucket, and reports whether its keys are in
-// order. Searching for each leaf's first key checks the branch pages too.
-func sound(b *bbolt.Bucket) bool {
-	var previous []byte
-	var end uintptr
-	walk, search := b.Cursor(), b.Cursor()
-	for key, value := walk.First(); key != nil; key, value = walk.Next() {
-		if bytes.Compare(previous, key) >= 0 {
-			return false
-		}
-		// Within a leaf, a key starts where the value before it ends.
-		start := uintptr(unsafe.Pointer(&key[0]))
-		if start != end {
-			if found, _ := search.Seek(key); !bytes.Equal(found, key) {
-				return false
-			}
-		}
-		if value == nil && !sound(b.Bucket(key)) {
-			return false
-		}
-		previous, end = key, start+uintptr(len(key)+len(value))
-	}
-	return true
 }

@@ -1,0 +1,105 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"unsafe"
+
+	"go.etcd.io/bbolt"
+)
+
+// The parts of bbolt's page layout that a check needs.
+const (
+	pageHeaderSize = 16 // id (8), kind (2), count (2), further pages (4)
+	elementSize    = 16 // branch: offset, key size, child (8); leaf: flags, offset, key size, value size
+	branchPage     = 1
+	leafPage       = 2
+	bucketFlag     = 1
+)
+
+var native = binary.NativeEndian
+
+// checkPages visits every page in use, as bbolt's own scan does, but where
+// damage can be survived. An offset out of bounds panics, so it needs guard.
+func checkPages(tx *bbolt.Tx) error {
+	info := tx.DB().Info()
+	check := pageCheck{
+		file: unsafe.Slice(*(**byte)(unsafe.Pointer(&info.Data)), tx.Size()),
+		size: uint64(info.PageSize),
+		seen: make([]bool, tx.Size()/int64(info.PageSize)),
+	}
+	return check.tree(uint64(tx.Cursor().Bucket().Root()), nil, nil)
+}
+
+type pageCheck struct {
+	file []byte
+	size uint64
+	seen []bool
+}
+
+// tree checks a page and all beneath it, whose keys lie from low to before high.
+func (c *pageCheck) tree(id uint64, low, high []byte) error {
+	page := c.take(id)
+	if page == nil {
+		return fmt.Errorf("page %d has a wrong header", id)
+	}
+	count := int(native.Uint16(page[10:]))
+	for i := range count {
+		e, next := elementOf(page, i), high
+		if i+1 < count {
+			next = elementOf(page, i+1).key
+		}
+		if len(e.key) == 0 || i == 0 && bytes.Compare(e.key, low) < 0 || next != nil && bytes.Compare(e.key, next) >= 0 {
+			return fmt.Errorf("the keys of page %d are out of order", id)
+		}
+		var err error
+		if native.Uint16(page[8:]) == branchPage {
+			err = c.tree(e.child, e.key, next)
+		} else if e.child != 0 {
+			err = c.tree(e.child, nil, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take gives a page with its further pages, or nil if it is no branch or leaf, or overlaps another.
+func (c *pageCheck) take(id uint64) []byte {
+	if id >= uint64(len(c.seen)) {
+		return nil
+	}
+	page := c.file[id*c.size:]
+	kind, count, end := native.Uint16(page[8:]), native.Uint16(page[10:]), id+1+uint64(native.Uint32(page[12:]))
+	if native.Uint64(page) != id || kind != leafPage && (kind != branchPage || count == 0) || end > uint64(len(c.seen)) {
+		return nil
+	}
+	for part := id; part < end; part++ {
+		if c.seen[part] {
+			return nil
+		}
+		c.seen[part] = true
+	}
+	return c.file[id*c.size : end*c.size : end*c.size]
+}
+
+type element struct {
+	key []byte
+	// child is a branch's page, or the root of a bucket that is not inline.
+	child uint64
+}
+
+func elementOf(page []byte, i int) element {
+	at := page[pageHeaderSize+i*elementSize:]
+	field := func(n int) uint32 { return native.Uint32(at[4*n:]) }
+	if native.Uint16(page[8:]) == branchPage {
+		return element{at[field(0):][:field(1)], native.Uint64(at[8:])}
+	}
+	e, value := element{key: at[field(1):][:field(2)]}, at[field(1):][field(2):][:field(3)]
+	if field(0)&bucketFlag != 0 {
+		e.child = native.Uint64(value)
+	}
+	return e
+}
