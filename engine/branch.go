@@ -10,6 +10,9 @@ import (
 // maxStoredText bounds an error's message and body in an exchange.
 const maxStoredText = 16 << 10
 
+// NobodyTookIt is the reason of a dead letter whose error reached the start of its hop.
+const NobodyTookIt = "No Retry or Try catch took the error"
+
 // Branch is one run of the nodes behind a pin.
 type Branch struct {
 	Output *Output

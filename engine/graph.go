@@ -128,3 +128,6 @@ func (g *Graph) Close() {
 		}
 	}
 }
+
+// Traits gives the traits of a node of the graph.
+func (g *Graph) Traits(id string) flows.Traits { return g.nodes[id].about.Traits }

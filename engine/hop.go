@@ -136,6 +136,3 @@ func (h *Hop) Repeat() bool { return h.repeat }
 func (h *Hop) Takes(failure *record.Error) bool {
 	return failure.Kind != record.KindUnrecoverable && !h.interrupted
 }
-
-// Raise makes a node's own error fit to be recorded, for a holder that does not return it.
-func (h *Hop) Raise(out *Output, err error) *record.Error { return h.raise(out.node.id, err) }

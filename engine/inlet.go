@@ -18,7 +18,7 @@ type Inlet interface {
 
 	// Feed waits while the source is paused or a holder is full, runs a hop, and
 	// does not wait for its commit. A failure becomes a dead letter; an error means
-	// that the record did not run and the source must stop.
+	// that the record did not run and the source must stop. A source feeds from one goroutine.
 	Feed(ctx context.Context, r record.Record) error
 	// Reject makes a dead letter of a record that could not be read.
 	Reject(ctx context.Context, r record.Record, cause *record.Error) error

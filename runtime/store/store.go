@@ -65,9 +65,12 @@ type Work interface {
 	WaitingInRun(ctx context.Context, run record.ID) (int64, error)
 
 	// Switch sets a flow's nodes, and changes documents with them. A node keeps its key, counters,
-	// marks and entries while its id and type stay. The entries of one that goes are disposed of
-	// in batches before Switch returns; after a crash, opening the store goes on with that.
+	// marks and entries while its id and type stay. It is one quick transaction: the entries
+	// of a node that goes are only set aside for Dispose, so that the next revision can start at once.
 	Switch(ctx context.Context, change Switch) error
+	// Dispose does with the entries that switches have set aside what those asked for, in batches.
+	// After a crash, opening the store goes on with that.
+	Dispose(ctx context.Context) error
 	// Nodes gives a flow's nodes by id.
 	Nodes(ctx context.Context, flow string) (map[string]Node, error)
 	// Mark gives the value of a mark, or nil if there is none or it has expired.

@@ -1,0 +1,47 @@
+// Package nodes lists the node types that Pinflow comes with.
+package nodes
+
+import (
+	"pinflow/engine"
+	"pinflow/nodes/files"
+	"pinflow/nodes/hold"
+	"pinflow/nodes/logic"
+	"pinflow/nodes/web"
+)
+
+// Options are what the node types share.
+type Options struct {
+	Files files.Options
+	// Outbound makes the HTTP calls; nil gives one with default settings.
+	Outbound  *web.Outbound
+	PublicURL string
+}
+
+// All gives every node type, in the palette's order.
+func All(options Options) []*engine.NodeType {
+	folder, outbound := files.NewFolder(options.Files), options.Outbound
+	if outbound == nil {
+		outbound = web.NewOutbound(web.OutboundOptions{})
+	}
+	return []*engine.NodeType{
+		web.In(web.InOptions{PublicURL: options.PublicURL}),
+		files.In(folder),
+		logic.Inject(),
+
+		logic.Filter(),
+		logic.Switch(),
+		logic.Set(),
+		logic.Split(),
+		logic.Log(),
+
+		hold.Queue(),
+		hold.Retry(),
+		logic.TryCatch(),
+		logic.Throw(),
+		logic.DeadLetter(),
+
+		web.Client(outbound),
+		web.Reply(),
+		files.Out(folder),
+	}
+}

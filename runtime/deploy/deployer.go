@@ -1,0 +1,150 @@
+// Package deploy owns what runs: it keeps each flow's revisions, switches between
+// them without losing a record, and joins their sources and holders to the store.
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"pinflow/engine"
+	"pinflow/engine/expression"
+	"pinflow/runtime/commit"
+	"pinflow/runtime/store"
+	"pinflow/runtime/values"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNotDeployed = errors.New("the flow is not deployed")
+	ErrWrongNode   = errors.New("this type of node cannot do that")
+)
+
+// Options are what a Deployer works with.
+type Options struct {
+	Store     store.Store
+	Catalogue *engine.Catalogue
+	Values    *values.Values
+	Log       zerolog.Logger
+	Limits    engine.Limits
+	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
+	MaxDiskBytes int64
+}
+
+// Deployer runs flows.
+type Deployer struct {
+	options   Options
+	store     store.Store
+	scopes    *expression.Pool
+	committer *commit.Committer
+	janitor   *janitor
+
+	// control lets one deploy, stop or pause happen at a time.
+	control   sync.Mutex
+	flows     atomic.Pointer[map[string]*flow]
+	listeners atomic.Pointer[engine.Listeners]
+	closing   atomic.Bool
+
+	// hops is the parent of every hop's context.
+	hops      context.Context
+	interrupt context.CancelFunc
+	running   sync.WaitGroup
+}
+
+// Start runs what was deployed. A flow that no longer builds is Failed, and keeps its records.
+func Start(ctx context.Context, options Options) (*Deployer, error) {
+	saved, err := options.Store.Documents(ctx, deployments, "", store.Paging{})
+	if err != nil {
+		return nil, fmt.Errorf("read what is deployed: %w", err)
+	}
+	d := &Deployer{
+		options: options, store: options.Store,
+		scopes: expression.NewPool(options.Values), committer: commit.Start(options.Store, options.Log),
+	}
+	d.hops, d.interrupt = context.WithCancel(context.Background())
+	d.flows.Store(&map[string]*flow{})
+	d.janitor = startJanitor(options, d.committer.Notify)
+	for _, document := range saved.Items {
+		if err := d.restore(ctx, document); err != nil {
+			return nil, errors.Join(fmt.Errorf("start the flow %s: %w", document.ID, err), d.Close(ctx))
+		}
+	}
+	d.publishListeners()
+	return d, nil
+}
+
+// Close takes no more records, lets the hops that run finish until ctx ends, and commits what they did.
+func (d *Deployer) Close(ctx context.Context) error {
+	d.control.Lock()
+	if d.closing.Swap(true) {
+		d.control.Unlock()
+		return nil
+	}
+	for _, f := range d.all() {
+		if rev := f.current.Load(); rev != nil {
+			rev.retire()
+			for _, n := range rev.nodes {
+				n.closeWorkers()
+			}
+		}
+	}
+	d.control.Unlock()
+
+	defer context.AfterFunc(ctx, d.interrupt)()
+	d.running.Wait()
+	d.interrupt()
+	for _, f := range d.all() {
+		f.saveCounts()
+	}
+	err := d.committer.Close()
+	d.janitor.close()
+	if err != nil {
+		return fmt.Errorf("the last results could not be stored, so those records will run again: %w", err)
+	}
+	return nil
+}
+
+// Ready gives nil while records can be taken and stored.
+func (d *Deployer) Ready() error {
+	if d.closing.Load() {
+		return commit.ErrClosed
+	}
+	return d.committer.Err()
+}
+
+// Deployed lists the ids of the flows that have a revision, running or not.
+func (d *Deployer) Deployed() []string { return slices.Sorted(maps.Keys(d.all())) }
+
+func (d *Deployer) all() map[string]*flow { return *d.flows.Load() }
+
+func (d *Deployer) find(id string) (*flow, error) {
+	if f := d.all()[id]; f != nil {
+		return f, nil
+	}
+	return nil, ErrNotDeployed
+}
+
+// list adds a flow to those deployed, or with nil takes it out.
+func (d *Deployer) list(id string, f *flow) {
+	next := maps.Clone(d.all())
+	if next[id] = f; f == nil {
+		delete(next, id)
+	}
+	d.flows.Store(&next)
+}
+
+// exclusively runs one change of what is deployed.
+func (d *Deployer) exclusively(change func() error) error {
+	d.control.Lock()
+	defer d.control.Unlock()
+	if d.closing.Load() {
+		return &engine.Refusal{Reason: commit.ErrClosed.Error()}
+	}
+	return change()
+}

@@ -1,0 +1,110 @@
+package deploy
+
+import (
+	"sync/atomic"
+
+	"pinflow/engine"
+	"pinflow/runtime/queue"
+	"pinflow/runtime/store"
+)
+
+// node is a deployed node, for as long as its id and type stay. It is a source's inlet and a holder's host.
+type node struct {
+	flow     *flow
+	id       string
+	nodeType string
+	state    engine.NodeState
+	// plan is nil once the node is gone.
+	plan atomic.Pointer[plan]
+
+	// stored is how much of the calls counted in state the store has. Only the writer touches it.
+	stored engine.Counts
+
+	workers *queue.Workers
+	// waiting counts committed entries, and staged those on their way to a commit.
+	waiting, staged atomic.Int64
+
+	written  writtenFiles
+	calledBy keyLocks
+}
+
+func (n *node) load(stored store.Node) {
+	n.state.Key, n.stored = stored.Key, stored.Counts
+	n.state.Entered.Store(stored.Counts.Entered)
+	n.state.Succeeded.Store(stored.Counts.Succeeded)
+	n.state.Failed.Store(stored.Counts.Failed)
+	n.waiting.Store(stored.Counts.Waiting)
+}
+
+// enter admits a hop to the running revision, whose leave must follow.
+func (n *node) enter() (*plan, error) {
+	for p := n.plan.Load(); p != nil; {
+		if p.revision.enter() {
+			return p, nil
+		}
+		next := n.plan.Load()
+		if next == p {
+			return nil, errStopped
+		}
+		p = next
+	}
+	return nil, engine.ErrGone
+}
+
+func (n *node) level() int64 { return n.staged.Load() + n.waiting.Load() }
+
+func (n *node) full() bool {
+	p := n.plan.Load()
+	return p != nil && n.level() >= p.holding.MaxSize
+}
+
+func (p *plan) roomAhead() bool {
+	for _, holder := range p.ahead {
+		if holder.full() {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *node) closeWorkers() {
+	if n.workers != nil {
+		n.workers.Close()
+	}
+}
+
+// Holding gives the holder's settings, and whether it may call anything.
+func (n *node) Holding() (engine.Holding, bool) {
+	p := n.plan.Load()
+	if p == nil {
+		return engine.Holding{}, false
+	}
+	return p.holding, !p.revision.retired() && !n.state.Paused.Load() && p.output.Wired()
+}
+
+// Blocked holds the workers back while commits are behind or a holder ahead is full.
+func (n *node) Blocked() <-chan struct{} {
+	changed := n.flow.committer.Changed()
+	if p := n.plan.Load(); p == nil || n.flow.committer.Behind() || !p.roomAhead() {
+		return changed
+	}
+	return nil
+}
+
+// Run runs an entry's hop.
+func (n *node) Run(e *engine.Entry) {
+	p, err := n.enter()
+	if err != nil {
+		n.workers.GiveBack(e)
+		return
+	}
+	defer p.revision.leave()
+	h := p.revision.graph.Begin(p.revision.hops)
+	h.RunEntry(p.holder, e)
+	result, files := h.End(nil)
+	if result.Interrupted {
+		n.workers.GiveBack(e)
+		return
+	}
+	n.flow.committer.Later(n.flow.job(result.Unit, files))
+}

@@ -1,0 +1,90 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"pinflow/engine"
+)
+
+// Settle returns once the self-starting sources have ended and nothing waits that can still run.
+func (d *Deployer) Settle(ctx context.Context) error {
+	for {
+		changed := d.committer.Changed()
+		settled, problems := true, error(nil)
+		for _, f := range d.all() {
+			done, err := f.settled()
+			settled, problems = settled && done, errors.Join(problems, err)
+		}
+		if settled {
+			return errors.Join(problems, d.committer.Flush())
+		}
+		if err := d.committer.Err(); err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (f *flow) settled() (bool, error) {
+	rev := f.current.Load()
+	if rev == nil || rev.retired() {
+		return true, f.problem()
+	}
+	var producing bool
+	select {
+	case <-rev.produced:
+	default:
+		producing = true
+	}
+	f.levels.Lock()
+	defer f.levels.Unlock()
+	var jam error
+	for n, p := range rev.plans() {
+		if p == nil {
+			return false, nil
+		}
+		if p.holder != nil && n.level() > 0 && n.drains() {
+			return false, nil
+		}
+		if _, produces := p.built.(engine.Producer); produces && producing && jam == nil {
+			jam = n.jam(p)
+		}
+	}
+	if jam != nil {
+		return true, jam
+	}
+	return !producing, f.problem()
+}
+
+// drains reports whether a holder's entries will run without anyone's help.
+func (n *node) drains() bool {
+	p := n.plan.Load()
+	if _, runs := n.Holding(); p == nil || !runs {
+		return false
+	}
+	for _, holder := range p.ahead {
+		if holder.full() && !holder.drains() {
+			return false
+		}
+	}
+	return true
+}
+
+// jam says why a source would wait for ever, given that no holder can drain.
+func (n *node) jam(p *plan) error {
+	for _, holder := range p.ahead {
+		if holder.full() {
+			return fmt.Errorf("%s cannot go on: %s is full and passes nothing on", n.id, holder.id)
+		}
+	}
+	if n.flow.janitor.full.Load() {
+		return fmt.Errorf("%s cannot go on: %w", n.id, errDiskFull)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"pinflow/engine"
+)
+
+// State is where a flow stands.
+type State string
+
+// The states of a flow.
+const (
+	Draft   State = "Draft"
+	Running State = "Running"
+	Paused  State = "Paused"
+	Stopped State = "Stopped"
+	Failed  State = "Failed"
+)
+
+// Status is a flow's state and counters.
+type Status struct {
+	State    State `json:"state" enum:"Draft,Running,Paused,Stopped,Failed"`
+	Revision int   `json:"revision"`
+	// Error says why the flow is Failed.
+	Error string                `json:"error,omitempty"`
+	Nodes map[string]NodeStatus `json:"nodes"`
+}
+
+// NodeStatus is a node's counters and status line.
+type NodeStatus struct {
+	engine.Counts
+	Message string    `json:"message"`
+	Paused  bool      `json:"paused"`
+	NextDue time.Time `json:"nextDue,omitzero"`
+}
+
+// Status reads a flow's counters, in a time that does not depend on its backlog.
+func (d *Deployer) Status(ctx context.Context, id string) (Status, error) {
+	f := d.all()[id]
+	if f == nil {
+		return Status{State: Draft, Nodes: map[string]NodeStatus{}}, nil
+	}
+	saved, rev := f.settings(), f.current.Load()
+	stored, err := d.store.Nodes(ctx, id)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{State: Running, Revision: saved.Revision, Nodes: make(map[string]NodeStatus, len(stored))}
+	switch problem := f.problem(); {
+	case saved.Stopped:
+		status.State = Stopped
+	case problem != nil:
+		status.State, status.Error = Failed, problem.Error()
+	case saved.Paused:
+		status.State = Paused
+	}
+	for nodeID, kept := range stored {
+		status.Nodes[nodeID] = NodeStatus{Counts: kept.Counts}
+		if rev != nil && rev.byKey[kept.Key] != nil {
+			status.Nodes[nodeID] = rev.byKey[kept.Key].status(kept.Counts)
+		}
+	}
+	return status, nil
+}
+
+func (n *node) status(stored engine.Counts) NodeStatus {
+	status := NodeStatus{Counts: stored, Paused: n.state.Paused.Load()}
+	if n.workers == nil {
+		status.Counts = n.state.Counts()
+	} else if stored.Waiting > 0 {
+		status.NextDue = n.workers.NextDue().UTC()
+	}
+	p := n.plan.Load()
+	if p == nil {
+		return status
+	}
+	if failure := p.failure.Load(); failure != nil {
+		status.Message = (*failure).Error()
+	} else if reporter, ok := p.built.(engine.Reporter); ok {
+		status.Message = reporter.Status(status.Counts)
+	}
+	return status
+}
+
+// problem says why the flow could not start, or which of its sources has failed.
+func (f *flow) problem() error {
+	if failure := f.failure.Load(); failure != nil {
+		return *failure
+	}
+	rev := f.current.Load()
+	if rev == nil {
+		return nil
+	}
+	for _, described := range rev.document.Nodes {
+		if p := rev.nodes[described.ID].plan.Load(); p != nil && p.failure.Load() != nil {
+			return fmt.Errorf("%s: %w", described.ID, *p.failure.Load())
+		}
+	}
+	return nil
+}

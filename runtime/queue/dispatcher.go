@@ -1,0 +1,149 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/runtime/store"
+)
+
+var windowSize = store.Window{Records: 256, Bytes: 2 << 20}
+
+const (
+	claimRetryPause = time.Second
+	// longestSleep bounds how late an entry runs when the wall clock jumps ahead.
+	longestSleep = time.Minute
+)
+
+// dispatcher is the goroutine that claims entries and hands them to free workers.
+type dispatcher struct {
+	*Workers
+	window  []*engine.Entry
+	spawned int32
+	// claimAt is when to claim again even if nothing arrives; zero is never.
+	claimAt time.Time
+	// lastStart paces a holder that has a rate.
+	lastStart time.Time
+}
+
+// pause is what the dispatcher waits for beside a wake-up.
+type pause struct {
+	until   time.Time
+	unblock <-chan struct{}
+}
+
+func (d *dispatcher) run() {
+	defer close(d.jobs)
+	defer d.dropWindow()
+	timer := time.NewTimer(longestSleep)
+	defer timer.Stop()
+	for {
+		wait, started := d.step()
+		if started {
+			select {
+			case <-d.synced:
+			case <-d.closing:
+				return
+			default:
+			}
+			continue
+		}
+		var timeout <-chan time.Time
+		if !wait.until.IsZero() {
+			timer.Reset(min(time.Until(wait.until), longestSleep))
+			timeout = timer.C
+		}
+		select {
+		case <-d.wake:
+		case <-d.synced:
+		case <-wait.unblock:
+		case <-timeout:
+		case <-d.closing:
+			return
+		}
+	}
+}
+
+// step starts one hop, or says what to wait for.
+func (d *dispatcher) step() (wait pause, started bool) {
+	holding, runs := d.host.Holding()
+	if !runs || d.holds.Load() > 0 {
+		d.dropWindow()
+		d.nextDue.Store(0)
+		return pause{}, false
+	}
+	if int(d.busy.Load()) >= holding.Workers {
+		return pause{}, false
+	}
+	if d.reorder.Load() && d.reorder.Swap(false) {
+		d.dropWindow()
+	}
+	if len(d.window) == 0 && !d.claim() {
+		return pause{until: d.claimAt}, false
+	}
+	if unblock := d.host.Blocked(); unblock != nil {
+		return pause{unblock: unblock}, false
+	}
+	if until := d.pace(holding.RatePerSecond); !until.IsZero() {
+		return pause{until: until}, false
+	}
+	if d.busy.Add(1) > d.spawned {
+		d.spawned++
+		d.running.Go(d.work)
+	}
+	d.jobs <- d.window[0]
+	d.window[0], d.window = nil, d.window[1:]
+	return pause{}, true
+}
+
+// claim fills the window, and reports whether it holds anything.
+func (d *dispatcher) claim() bool {
+	now := time.Now()
+	if !d.arrived.Swap(false) && (d.claimAt.IsZero() || now.Before(d.claimAt)) {
+		return false
+	}
+	claimed, err := d.store.Claim(context.Background(), d.key, now, windowSize)
+	if err != nil {
+		d.log.Error().Err(err).Msg("cannot read the records that wait")
+		d.claimAt = now.Add(claimRetryPause)
+		return false
+	}
+	d.window, d.claimAt = claimed.Entries, claimed.NextDue
+	if claimed.More {
+		d.arrived.Store(true)
+	}
+	if claimed.NextDue.IsZero() {
+		d.nextDue.Store(0)
+	} else {
+		d.nextDue.Store(claimed.NextDue.UnixMicro())
+	}
+	return len(d.window) > 0
+}
+
+// pace takes a slot of the rate, or says when the next one is.
+func (d *dispatcher) pace(perSecond float64) time.Time {
+	if perSecond <= 0 {
+		return time.Time{}
+	}
+	// Timers fire a little late. Making up for that much keeps high rates exact; more would be a burst.
+	const slack = 2 * time.Millisecond
+	now := time.Now()
+	slot := d.lastStart.Add(time.Duration(float64(time.Second) / perSecond))
+	if now.Before(slot) {
+		return slot
+	}
+	d.lastStart = slot
+	if now.Sub(slot) > slack {
+		d.lastStart = now
+	}
+	return time.Time{}
+}
+
+func (d *dispatcher) dropWindow() {
+	if len(d.window) > 0 {
+		d.release(d.window)
+		d.window = nil
+	}
+	d.arrived.Store(true)
+}
