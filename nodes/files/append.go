@@ -106,15 +106,19 @@ func (a *appender) locate(root *os.Root, file *os.File) error {
 func (a *appender) write(batch []byte) (int, error) {
 	err := a.withFile(func(root *os.Root, file *os.File) error {
 		at := a.next
-		err := a.insert(root, file, batch)
-		if err != nil {
+		if err := a.insert(root, file, batch); err != nil {
 			// Without the room to take it back now, the next try starts with that.
 			_ = at.takeBack(file, a.format)
 			a.undo = &at
-		} else if !a.lasting {
+			return err
+		}
+		// The batch is safe, and so is a note that stays as it was.
+		if end := a.left.Size(); a.lasting {
+			_ = writeNote(root, a.note, span{end, end}, false)
+		} else {
 			_ = root.Remove(a.note)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return 0, err
@@ -124,10 +128,9 @@ func (a *appender) write(batch []byte) (int, error) {
 
 func (a *appender) insert(root *os.Root, file *os.File, batch []byte) error {
 	frame, at := &a.format.Frame, a.next
-	end := at.at + int64(len(at.lead)+len(batch))
 	// A list loses its closing bracket for a moment, so its note must be on disk first.
 	reopens := frame.Close != "" && at.at > 0
-	if err := writeNote(root, a.note, span{at.at, end + int64(len(frame.Close))}, reopens); err != nil {
+	if err := writeNote(root, a.note, span{at.at, at.end(frame, batch)}, reopens); err != nil {
 		return err
 	}
 	if !a.listed || reopens && !a.lasting {
@@ -136,7 +139,7 @@ func (a *appender) insert(root *os.Root, file *os.File, batch []byte) error {
 		}
 		a.listed = true
 	}
-	if reopens {
+	if frame.Close != "" {
 		if err := file.Truncate(at.at); err != nil {
 			return err
 		}
@@ -176,14 +179,28 @@ type insertion struct {
 	first bool
 }
 
-func (i insertion) write(file *os.File, frame *formats.Frame, batch []byte) error {
-	if i.first {
-		batch = batch[len(frame.Between):]
+// start gives what goes before a batch, and the batch without a separator that nothing precedes.
+func (i insertion) start(frame *formats.Frame, batch []byte) (string, []byte) {
+	switch {
+	case i.at == 0:
+		return frame.Open, frame.First(batch)
+	case i.first:
+		return "", frame.First(batch)
 	}
-	if err := writeText(file, i.lead); err != nil {
+	return i.lead, batch
+}
+
+func (i insertion) end(frame *formats.Frame, batch []byte) int64 {
+	lead, rows := i.start(frame, batch)
+	return i.at + int64(len(lead)+len(rows)+len(frame.Close))
+}
+
+func (i insertion) write(file *os.File, frame *formats.Frame, batch []byte) error {
+	lead, rows := i.start(frame, batch)
+	if err := writeText(file, lead); err != nil {
 		return err
 	}
-	if err := frame.Write(file, batch, i.at == 0); err != nil {
+	if _, err := file.Write(rows); err != nil {
 		return err
 	}
 	return writeText(file, frame.Close)

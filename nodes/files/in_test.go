@@ -214,7 +214,5 @@ func numbers(format *formats.Format, from, to int) string {
 	for n := from; n < to; n++ {
 		batch = format.Frame.Append(batch, fmt.Append(nil, n))
 	}
-	var file strings.Builder
-	_ = format.Frame.Write(&file, batch, true)
-	return file.String() + format.Frame.Close
+	return format.Frame.Open + string(format.Frame.First(batch)) + format.Frame.Close
 }

@@ -22,7 +22,7 @@ func TestAppendKeepsWhatAFileHolds(t *testing.T) {
 		{"a.txt", "mine", "mine\n{\"n\":1.10}\n2\n"},
 		{"a.bin", "mine", "mine{\n\"n\": 1.10}2"},
 		{"a.json", "", "[\n{\n\"n\": 1.10},\n2\n]\n"},
-		{"a.json", "\n", "\n[\n{\n\"n\": 1.10},\n2\n]\n"},
+		{"a.json", "\n", "[\n{\n\"n\": 1.10},\n2\n]\n"},
 		{"a.json", "[ ]\r\n", "[\n{\n\"n\": 1.10},\n2\n]\n"},
 		{"a.json", byteOrderMark + "[[]]", byteOrderMark + "[[],\n{\n\"n\": 1.10},\n2\n]\n"},
 	} {
@@ -63,8 +63,9 @@ func TestAppendFollowsAFileThatIsMovedOrEdited(t *testing.T) {
 }
 
 // abandon writes each row as a batch and then drops the folder without closing it, as a crash does.
-func (r *rig) abandon(name string, rows ...string) {
-	folder := NewFolder(r.options)
+func (r *rig) abandon(name string, rows ...string) { r.appendRows(NewFolder(r.options), name, rows...) }
+
+func (r *rig) appendRows(folder *Folder, name string, rows ...string) {
 	format, _ := formats.Choose("", name)
 	for _, row := range rows {
 		file, err := folder.writers.add(destination{folder: folder, name: name, format: format, lasting: true}, []byte(row))
@@ -73,14 +74,35 @@ func (r *rig) abandon(name string, rows ...string) {
 	}
 }
 
+// tear crashes in the middle of a batch, whose last bytes are lost.
+func (r *rig) tear(name, row string, lost int) {
+	folder := NewFolder(r.options)
+	folder.syncFile = func(file *os.File) error {
+		info, _ := file.Stat()
+		r.must(file.Truncate(info.Size() - int64(lost)))
+		panic("crash")
+	}
+	defer func() { _ = recover() }()
+	r.appendRows(folder, name, row)
+}
+
+func TestAppendKeepsAWholeBatchAfterACrash(t *testing.T) {
+	r := newRig(t, Options{})
+	for _, before := range []string{"", " ", "[]"} {
+		r.write("a.json", before)
+		r.tear("a.json", "0", 0)
+		r.abandon("a.json", "1")
+		r.wantFile("a.json", numbers(formats.JSON, 0, 2))
+	}
+}
+
 func TestAppendCutsOffItsOwnTornRecordWhereverItEnds(t *testing.T) {
 	r := newRig(t, Options{})
 	for name, want := range map[string]string{"a.jsonl": "1\n3\n", "a.txt": "1\n3\n", "a.bin": "13", "a.json": "[\n1,\n3\n]\n"} {
 		for lost := 1; lost <= 5; lost++ {
 			r.write(name, "")
-			r.abandon(name, "1", "22222")
-			whole := r.read(name)
-			r.write(name, whole[:len(whole)-lost])
+			r.abandon(name, "1")
+			r.tear(name, "22222", lost)
 			r.abandon(name, "3")
 			r.wantFile(name, want)
 		}
@@ -93,6 +115,11 @@ func TestAppendKeepsALineThatAPersonLeftOpenAfterACrash(t *testing.T) {
 	r.grow("a.txt", "mine")
 	r.abandon("a.txt", "2")
 	r.wantFile("a.txt", "1\nmine\n2\n")
+
+	r.abandon("b.txt", "a long line")
+	r.write("b.txt", "mine")
+	r.abandon("b.txt", "2")
+	r.wantFile("b.txt", "mine\n2\n")
 
 	r.abandon("a.jsonl", "1")
 	r.grow("a.jsonl", "{mine")

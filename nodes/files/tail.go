@@ -118,7 +118,7 @@ func findInsertion(file *os.File, size int64, format *formats.Format) (insertion
 // findListEnd gives the place behind an array's last item. head is the file's start, without space.
 func findListEnd(file *os.File, size int64, head []byte) (insertion, error) {
 	if len(head) == 0 && size <= blockSize {
-		return insertion{at: size, lead: "[", first: true}, nil
+		return insertion{}, nil
 	}
 	visible := func(b byte) bool { return bytes.IndexByte([]byte(space), b) < 0 }
 	closing, err := lastIndex(file, size, visible)

@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -129,9 +128,7 @@ func TestWhatIsWrittenReadsBackFromAnyPlace(t *testing.T) {
 			}
 			batch, want = format.Frame.Append(batch, row), append(want, string(row))
 		}
-		var written bytes.Buffer
-		_ = format.Frame.Write(&written, batch, true)
-		file := written.String() + format.Frame.Close
+		file := format.Frame.Open + string(format.Frame.First(batch)) + format.Frame.Close
 		if rapid.Bool().Draw(t, "UTF-16") {
 			file = utf16(file, unicode.LittleEndian)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"unicode/utf8"
 
 	"pinflow/engine/jsonedit"
@@ -29,17 +28,8 @@ func (f *Frame) Append(batch, row []byte) []byte {
 	return append(append(batch, row...), f.After...)
 }
 
-// Write writes a batch that is not empty. The first one of a stream opens it; Close is the caller's to write.
-func (f *Frame) Write(w io.Writer, batch []byte, first bool) error {
-	if first && f.Open != "" {
-		if _, err := io.WriteString(w, f.Open); err != nil {
-			return err
-		}
-		batch = batch[len(f.Between):]
-	}
-	_, err := w.Write(batch)
-	return err
-}
+// First fits a batch to follow Open. A stream is Open, its batches, and Close.
+func (f *Frame) First(batch []byte) []byte { return batch[len(f.Between):] }
 
 // Empty is a whole stream with no rows.
 func (f *Frame) Empty() string { return f.Open + f.Close }
