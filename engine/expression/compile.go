@@ -59,7 +59,7 @@ func (p *program) compile() error {
 	patched.keepVerbatim(&tree.Node)
 	p.note(patched.references)
 	if p.lookup = patched.fixed(tree.Node); p.lookup == nil {
-		p.number, p.test = patched.directNumber(tree.Node), patched.directTest(tree.Node)
+		p.number, p.tidied, p.test = patched.directNumber(tree.Node), patched.directText(tree.Node), patched.directTest(tree.Node)
 	}
 	if _, err := checker.Check(tree, config); err != nil {
 		return err
@@ -105,11 +105,16 @@ func suggestion(err error) string {
 	if !ok {
 		return ""
 	}
-	name, unknown := strings.CutPrefix(fault.Message, "unknown name ")
-	if !unknown {
-		return ""
+	if name, unknown := strings.CutPrefix(fault.Message, "unknown name "); unknown {
+		return "; did you mean " + nearest(name) + "?"
 	}
-	return "; did you mean " + nearest(name) + "?"
+	switch fault.Message {
+	case `unexpected token Operator("=")`:
+		return "; compare with =="
+	case `unexpected token Operator(":")`:
+		return "; inside map and its like, an object needs parentheses, as in map(list, ({id: .id}))"
+	}
+	return ""
 }
 
 // nearest gives the variable or function that a name is a typo of, or else the payload's field of that name.

@@ -9,8 +9,8 @@ import (
 // verbatim is JSON on its way into a result, untouched. It is never null, which is nil.
 type verbatim []byte
 
-// hugeInteger is a whole number beyond 64 bits. It keeps its digits until it is calculated with.
-type hugeInteger string
+// hugeNumber is a number that does not fit 64 bits. It keeps its digits until it is calculated with.
+type hugeNumber string
 
 // origin identifies a decoded object or list. Expressions never change one in place.
 type origin struct {
@@ -73,14 +73,10 @@ func (s *Scope) decode(data []byte, i int) (value any, end int) {
 	case 'n':
 		return nil, end
 	}
-	n, ok := parseNumber(raw)
-	switch {
-	case ok:
+	if n, ok := parseNumber(raw); ok {
 		return n.boxed(), end
-	case isWhole(raw):
-		return hugeInteger(raw), end
 	}
-	panic(errNotFinite)
+	return hugeNumber(raw), end
 }
 
 func (s *Scope) decodeContainer(data []byte, i int) (any, int) {

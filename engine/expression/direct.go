@@ -1,12 +1,19 @@
 package expression
 
-import "github.com/expr-lang/expr/ast"
+import (
+	"strings"
 
-// Most expressions on a record's path compare or scale a number in it. These
+	"github.com/expr-lang/expr/ast"
+
+	"pinflow/engine/jsonedit"
+)
+
+// Most expressions on a record's path compare, scale or tidy one of its fields. These
 // forms do that without the VM, which would allocate for each value. They give
 // up on anything unusual, and the VM then finds the result or the error.
 type (
 	directNumber func(*Scope) (n number, ok bool)
+	directText   func(*Scope) (text string, ok bool)
 	directTest   func(*Scope) (holds, ok bool)
 )
 
@@ -45,8 +52,8 @@ func (p *patcher) directNumber(node ast.Node) directNumber {
 	if constant, ok := constantNumber(node); ok {
 		return func(*Scope) (number, bool) { return constant, true }
 	}
-	if l := p.fixed(node); l != nil && l.variable == varPayload && len(l.path) > 0 {
-		return func(s *Scope) (number, bool) { return parseNumber(s.payload.Get(l.path)) }
+	if path := p.field(node); path != nil {
+		return func(s *Scope) (number, bool) { return parseNumber(s.payload.Get(path)) }
 	}
 	operator, left, right := p.operands(node)
 	op, ok := arithmetic[operator]
@@ -58,6 +65,39 @@ func (p *patcher) directNumber(node ast.Node) directNumber {
 		b, rightOK := right(s)
 		result, err := calculate(op.letter, a, b)
 		return result, leftOK && rightOK && err == nil
+	}
+}
+
+// field gives the path of a node that reads a field of the payload, or nil.
+func (p *patcher) field(node ast.Node) jsonedit.Path {
+	if l := p.fixed(node); l != nil && l.variable == varPayload {
+		return l.path
+	}
+	return nil
+}
+
+var textFunctions = map[string]func(string) string{"upper": strings.ToUpper, "lower": strings.ToLower, "trim": strings.TrimSpace}
+
+func (p *patcher) directText(node ast.Node) directText {
+	if path := p.field(node); path != nil {
+		return func(s *Scope) (string, bool) {
+			if raw := s.payload.Get(path); raw != nil && raw[0] == '"' {
+				return rawText(raw), true
+			}
+			return "", false
+		}
+	}
+	n, ok := node.(*ast.BuiltinNode)
+	if !ok || len(n.Arguments) != 1 {
+		return nil
+	}
+	function, argument := textFunctions[n.Name], p.directText(n.Arguments[0])
+	if function == nil || argument == nil {
+		return nil
+	}
+	return func(s *Scope) (string, bool) {
+		text, ok := argument(s)
+		return function(text), ok
 	}
 }
 

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -34,7 +35,7 @@ func (s *Scope) appendJSON(dst []byte, value any, depth int) ([]byte, error) {
 		return strconv.AppendBool(dst, v), nil
 	case verbatim:
 		return append(dst, v...), nil
-	case hugeInteger:
+	case hugeNumber:
 		return append(dst, v...), nil
 	case object:
 		return s.appendObject(dst, v, depth)
@@ -73,30 +74,41 @@ func (s *Scope) appendByKind(dst []byte, v reflect.Value, depth int) (_ []byte, 
 		}
 		return append(dst, ']'), nil
 	case v.Kind() == reflect.Map:
-		sorted, err := s.sortedObject(v)
+		members, err := s.orderedMembers(v)
 		if err != nil {
 			return nil, err
 		}
-		return s.appendObject(dst, sorted, depth)
+		return s.appendObject(dst, members, depth)
 	}
 	return nil, errors.New("the result has no JSON form; a function needs its ( )")
 }
 
-func (s *Scope) sortedObject(m reflect.Value) (object, error) {
-	pairs := make([]Pair[any], 0, m.Len())
+// orderedMembers lists a map as the JSON that it was decoded from does, or else by key.
+func (s *Scope) orderedMembers(m reflect.Value) (object, error) {
+	positions := map[string]int{}
+	if raw := s.source(m.Interface()); raw != nil {
+		for key := range jsonedit.Members(raw) {
+			if _, repeated := positions[string(key)]; !repeated {
+				positions[string(key)] = len(positions)
+			}
+		}
+	}
+	pairs := make([]Pair[object], 0, m.Len())
 	for key, value := range m.Seq2() {
 		name, err := s.textOf(key.Interface())
 		if err != nil {
 			return nil, err
 		}
-		pairs = append(pairs, Pair[any]{name, value.Interface()})
+		pairs = append(pairs, Pair[object]{name, object{key.Interface(), value.Interface()}})
 	}
-	slices.SortFunc(pairs, func(a, b Pair[any]) int { return strings.Compare(a.Key, b.Key) })
-	sorted := make(object, 0, 2*len(pairs))
+	slices.SortFunc(pairs, func(a, b Pair[object]) int {
+		return cmp.Or(positions[a.Key]-positions[b.Key], strings.Compare(a.Key, b.Key))
+	})
+	members := make(object, 0, 2*len(pairs))
 	for _, pair := range pairs {
-		sorted = append(sorted, pair.Key, pair.Value)
+		members = append(members, pair.Value...)
 	}
-	return sorted, nil
+	return members, nil
 }
 
 func (s *Scope) appendObject(dst []byte, o object, depth int) ([]byte, error) {

@@ -2,7 +2,9 @@ package expression
 
 import (
 	"fmt"
+	"math"
 	"reflect"
+	"slices"
 
 	"github.com/expr-lang/expr/vm/runtime"
 
@@ -50,12 +52,11 @@ func orderer(operator string) func(a, b any) bool {
 	return func(a, b any) bool { return holds(approximate(a), approximate(b)) }
 }
 
-// approximate turns a huge integer into the nearest float.
+// approximate turns a huge number into the nearest float.
 func approximate(value any) any {
-	if _, huge := value.(hugeInteger); huge {
-		if n, ok := numberOf(value); ok {
-			return n.approximate
-		}
+	if _, huge := value.(hugeNumber); huge {
+		n, _ := numberOf(value)
+		return n.approximate
 	}
 	return value
 }
@@ -65,6 +66,40 @@ func finite(value any) any {
 		must(fraction(f))
 	}
 	return value
+}
+
+// withinWhole guards int( ), which would turn a float that is too large into any number.
+func withinWhole(value any) any {
+	if f, ok := approximate(value).(float64); ok && math.Abs(f) >= math.MaxInt64 {
+		panic(errOverflow)
+	}
+	return value
+}
+
+// listMembers is keys, values or toPairs. expr's own follow Go's random order,
+// which would give a Split's children other ids at each retry.
+func listMembers(function string) func(env, from any) any {
+	return func(env, from any) any {
+		m := reflect.ValueOf(from)
+		if m.Kind() != reflect.Map {
+			panic(fmt.Sprintf("invalid argument: %s needs an object, not %T", function, from))
+		}
+		s := env.(*Scope)
+		members := must(s.orderedMembers(m))
+		s.countRounds(m.Len())
+		list := make([]any, 0, m.Len())
+		for pair := range slices.Chunk([]any(members), 2) {
+			switch function {
+			case "keys":
+				list = append(list, pair[0])
+			case "values":
+				list = append(list, pair[1])
+			default:
+				list = append(list, pair)
+			}
+		}
+		return list
+	}
 }
 
 func sum(list any) any {
@@ -81,11 +116,14 @@ func sum(list any) any {
 
 // countRound is called with the result of each call of a predicate.
 func countRound(env, result any) any {
-	s := env.(*Scope)
-	if s.run.rounds++; s.run.rounds > maxRounds {
+	env.(*Scope).countRounds(1)
+	return result
+}
+
+func (s *Scope) countRounds(rounds int) {
+	if s.run.rounds += rounds; s.run.rounds > maxRounds {
 		panic(fmt.Sprintf("the loops run more than %d rounds", maxRounds))
 	}
-	return result
 }
 
 // countText is called with each result that may be newly made text.
@@ -102,7 +140,7 @@ func countText(env, result any) any {
 // fetch is a.b and a[b], giving nil for all that is not there.
 func fetch(from, key any) any {
 	switch container := from.(type) {
-	case nil, bool, int, float64, hugeInteger:
+	case nil, bool, int, float64, hugeNumber:
 		return nil
 	case map[string]any:
 		if n, ok := numberOf(key); ok {

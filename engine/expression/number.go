@@ -30,8 +30,27 @@ func fraction(f float64) (number, error) {
 	return number{approximate: f}, nil
 }
 
-func isWhole(raw []byte) bool {
-	return !bytes.ContainsFunc(raw, func(c rune) bool { return c != '-' && (c < '0' || c > '9') })
+// parseShort reads the likes of 125.37 in one pass. With at most 15 digits, both the
+// digits and the power of ten are exact floats, so their quotient is rounded correctly.
+func parseShort(raw []byte) (number, bool) {
+	if len(raw) > 15 {
+		return number{}, false
+	}
+	var digits, scale int64
+	for _, c := range raw {
+		switch {
+		case c == '.':
+			scale = 1
+		case c-'0' <= 9:
+			digits, scale = digits*10+int64(c-'0'), scale*10
+		default:
+			return number{}, false
+		}
+	}
+	if scale == 0 {
+		return whole(digits), true
+	}
+	return number{approximate: float64(digits) / float64(scale)}, true
 }
 
 // parseNumber reads JSON, and fails unless that is a number within range.
@@ -39,7 +58,10 @@ func parseNumber(raw []byte) (number, bool) {
 	if len(raw) == 0 || raw[0] != '-' && raw[0]-'0' > 9 {
 		return number{}, false
 	}
-	if isWhole(raw) {
+	if n, ok := parseShort(raw); ok {
+		return n, true
+	}
+	if !bytes.ContainsAny(raw, ".eE") {
 		n, err := strconv.ParseInt(string(raw), 10, 64)
 		return whole(n), err == nil
 	}
@@ -55,9 +77,9 @@ func numberOf(value any) (number, bool) {
 		return whole(v), true
 	case float64:
 		return number{approximate: v}, true
-	case hugeInteger:
-		f, err := strconv.ParseFloat(string(v), 64)
-		return number{approximate: f}, err == nil
+	case hugeNumber:
+		f, _ := strconv.ParseFloat(string(v), 64)
+		return must(fraction(f)), true
 	}
 	return number{}, false
 }

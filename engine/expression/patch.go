@@ -195,6 +195,10 @@ func (p *patcher) builtin(n *ast.BuiltinNode) ast.Node {
 	case "float", "log2":
 		n.Arguments[0] = call(approximate, n.Arguments[0])
 		return call(finite, n)
+	case "int":
+		n.Arguments[0] = call(withinWhole, n.Arguments[0])
+	case "keys", "values", "toPairs":
+		return callInScope(listMembers(n.Name), n.Arguments[0])
 	case "mean", "median":
 		return call(finite, n)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 
+	"pinflow/engine/jsonedit"
 	"pinflow/engine/record"
 	"pinflow/flows"
 )
@@ -24,6 +25,7 @@ type program struct {
 	// At most one of these is set, and spares the VM.
 	lookup *lookup
 	number directNumber
+	tidied directText
 	test   directTest
 }
 
@@ -55,7 +57,7 @@ func (p *program) explain(err error) string {
 		message = strings.NewReplacer(
 			"interface conversion: interface {} is nil", "a value is nothing", "interface conversion: interface {}", "a value",
 			"<nil>", "nothing", "map[string]interface {}", "object", "[]interface {}", "list",
-			"float64", "number", "expression.hugeInteger", "number",
+			"float64", "number", "expression.hugeNumber", "number",
 		).Replace(message)
 	}
 	source := []rune(strings.Join(strings.Fields(p.source), " "))
@@ -69,6 +71,11 @@ func (p *program) appendJSON(dst []byte, s *Scope) ([]byte, error) {
 	if p.number != nil {
 		if n, ok := p.number(s); ok {
 			return n.append(dst), nil
+		}
+	}
+	if p.tidied != nil {
+		if text, ok := p.tidied(s); ok {
+			return jsonedit.AppendString(dst, text), nil
 		}
 	}
 	if p.lookup != nil && !p.lookup.isText(s) {

@@ -106,10 +106,17 @@ func (m *member) next(data []byte, inObject bool) bool {
 	}
 	m.start, m.keyEnd = i, i
 	if inObject {
-		m.keyEnd, m.escaped = textEnd(data, i)
-		i = SkipSpace(data, SkipSpace(data, m.keyEnd)+1)
+		i, m.escaped = textEnd(data, i)
+		if m.keyEnd = i; data[i] != ':' {
+			i = SkipSpace(data, i)
+		}
+		i = SkipSpace(data, i+1)
 	}
-	m.value, m.end = i, End(data, i)
+	if m.value = i; data[i] == '"' { // the common case, without a call
+		m.end, _ = textEnd(data, i)
+	} else {
+		m.end = End(data, i)
+	}
 	return true
 }
 
@@ -118,10 +125,15 @@ func appendMembers(members []member, data []byte) []member {
 	if at == len(data) || data[at]|0x20 != '{' {
 		return members
 	}
-	for m := (member{end: at + 1}); m.next(data, data[at] == '{'); {
-		members = append(members, m)
+	// Members are filled in place: copying one that was just written stalls the processor.
+	for end := at + 1; ; {
+		members = append(members, member{})
+		m := &members[len(members)-1]
+		if m.end = end; !m.next(data, data[at] == '{') {
+			return members[:len(members)-1]
+		}
+		end = m.end
 	}
-	return members
 }
 
 // Members yields the keys and values of an object, or the items of a list with nil keys.
