@@ -1,0 +1,34 @@
+package cli
+
+import "fmt"
+
+type checkCommand struct {
+	Flows []string `arg:"" name:"flow" help:"Flow files; - is standard input."`
+}
+
+func (*checkCommand) Help() string {
+	return `Exits 2 if a file has an error, and 0 if there are only warnings. Secrets need not be set.
+
+Examples:
+
+	pinflow check orders.json
+	pinflow check flows/*.json`
+}
+
+func (c *checkCommand) Run(p *program) error {
+	catalogue := p.catalogue()
+	invalid := 0
+	for _, path := range c.Flows {
+		file := readFlowFile(catalogue, path)
+		printProblems(file.problems)
+		if file.valid() {
+			fmt.Println(path + ": ok")
+		} else {
+			invalid++
+		}
+	}
+	if invalid > 0 {
+		return wrongCall("errors in %s", count(invalid, "file"))
+	}
+	return nil
+}

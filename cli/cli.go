@@ -1,0 +1,120 @@
+// Package cli owns Pinflow's command line: its flags, the wiring of the parts
+// behind each command, and the exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"pinflow/engine"
+	"pinflow/flows"
+	"pinflow/nodes"
+)
+
+const (
+	exitFailed    = 1
+	exitWrongCall = 2
+)
+
+const description = `Pinflow runs flows that deliver records through outages and crashes.
+
+Examples:
+
+	pinflow serve orders.json    # take requests, and deliver them
+	pinflow status               # see what the server's flows are doing
+	pinflow run transform.json   # work through files, without a server`
+
+type commands struct {
+	Serve  serveCommand  `cmd:"" help:"Run flows and serve their HTTP API."`
+	Run    runCommand    `cmd:"" help:"Run one flow to its end, without a server."`
+	Check  checkCommand  `cmd:"" help:"Report every problem in flow files."`
+	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
+	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+// Main runs the command that os.Args names, with extraTypes beside the built-in node types, and exits.
+func Main(extraTypes ...*engine.NodeType) {
+	parser := kong.Must(&commands{},
+		kong.Description(description),
+		kong.DefaultEnvars("PINFLOW"),
+		kong.Vars{"version": version(), "address": defaultAddress},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+	)
+	args := os.Args[1:]
+	if len(args) == 0 {
+		// A call without a command is wrong, but the help is its best answer.
+		parser.Stdout, parser.Exit, args = os.Stderr, func(int) { os.Exit(exitWrongCall) }, []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		err = wrongCall("%w (see %s --help)", err, parser.Model.Name)
+	} else {
+		err = command.Run(&program{name: parser.Model.Name, extraTypes: extraTypes})
+	}
+	os.Exit(report(parser.Model.Name, err))
+}
+
+// program is what every command knows of the binary that it is part of.
+type program struct {
+	name       string
+	extraTypes []*engine.NodeType
+}
+
+func (p *program) types(options nodes.Options) []*engine.NodeType {
+	return append(nodes.All(options), p.extraTypes...)
+}
+
+// catalogue is for reading flows; nothing is built from it.
+func (p *program) catalogue() *engine.Catalogue {
+	return engine.NewCatalogue(p.types(nodes.Options{})...)
+}
+
+// wrongCallError is a mistake in the call, as opposed to work that failed.
+type wrongCallError struct{ error }
+
+func wrongCall(format string, args ...any) error {
+	return wrongCallError{fmt.Errorf(format, args...)}
+}
+
+// report prints why a command failed, and gives its exit code.
+func report(name string, err error) int {
+	if err == nil {
+		return 0
+	}
+	if problems, ok := errors.AsType[flows.Problems](err); ok {
+		printProblems(problems)
+		return exitWrongCall
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+	if _, ok := errors.AsType[wrongCallError](err); ok {
+		return exitWrongCall
+	}
+	return exitFailed
+}
+
+// untilSignal gives a context that ends at the first SIGINT or SIGTERM. The second one ends the process.
+func untilSignal() (context.Context, context.CancelFunc) {
+	signalled, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	context.AfterFunc(signalled, func() {
+		restore()
+		cancel()
+	})
+	return ctx, restore
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}

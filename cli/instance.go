@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"pinflow/engine"
+	"pinflow/nodes"
+	"pinflow/nodes/web"
+	"pinflow/runtime"
+	"pinflow/runtime/store/bolt"
+	"pinflow/runtime/values"
+)
+
+// drainTime is how long a stop waits for the hops that are running.
+const drainTime = 10 * time.Second
+
+// engineFlags are the flags of the commands that run flows.
+type engineFlags struct {
+	AllowHost            []string `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
+	MaxRetryAfterSeconds uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
+	MaxDiskMB            uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
+	LogLevel             string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
+	CPUProfile           string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
+}
+
+// instance is a runtime with all that a command opened for it.
+type instance struct {
+	*runtime.Runtime
+	log zerolog.Logger
+	// closers run last to first, after the runtime has closed.
+	closers []func() error
+}
+
+// start opens a data folder and runs what was deployed in it.
+func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (_ *instance, err error) {
+	level, err := zerolog.ParseLevel(f.LogLevel)
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{log: newLog(level)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, in.release())
+		}
+	}()
+	releaseCollector := tuneCollector()
+	in.closers = append(in.closers, func() error { releaseCollector(); return nil })
+	stopProfile, err := profileCPU(f.CPUProfile)
+	if err != nil {
+		return nil, err
+	}
+	in.closers = append(in.closers, stopProfile)
+
+	// The store comes first: its lock keeps a second process away from the rest of the folder.
+	data, err := bolt.Open(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	in.closers = append(in.closers, data.Close)
+	key, err := values.LoadKey(dataDir, os.Getenv("PINFLOW_SECRET_KEY"))
+	if err != nil {
+		return nil, err
+	}
+	options.Outbound = web.NewOutbound(web.OutboundOptions{AllowHosts: f.AllowHost})
+	in.closers = append(in.closers, func() error { options.Outbound.Close(); return nil })
+
+	in.Runtime, err = runtime.Start(context.Background(), runtime.Options{
+		Store:        data,
+		Types:        p.types(options),
+		SecretKey:    key,
+		LookupEnv:    os.LookupEnv,
+		Log:          in.log,
+		Limits:       engine.Limits{MaxRetryAfter: time.Duration(f.MaxRetryAfterSeconds) * time.Second},
+		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// deploy deploys a file unless it is as it was last given. A signal does not cut that short.
+func (in *instance) deploy(file flowFile) (deployed bool, err error) {
+	result, err := in.DeployFile(context.Background(), file.path, file.data)
+	if err != nil {
+		return false, fmt.Errorf("%s was not deployed: %w", file.path, err)
+	}
+	for _, warning := range result.Warnings {
+		in.log.Warn().Str("flow", result.ID).Msg(warning.Error())
+	}
+	return result.Deployed, nil
+}
+
+// release closes the store and all else that start opened.
+func (in *instance) release() error {
+	var err error
+	for i := len(in.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, in.closers[i]())
+	}
+	return err
+}

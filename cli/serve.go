@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"pinflow/editor"
+	"pinflow/nodes"
+	"pinflow/nodes/files"
+	"pinflow/nodes/web"
+	"pinflow/runtime/store"
+)
+
+const defaultAddress = "127.0.0.1:8420"
+
+type serveCommand struct {
+	Data      string      `default:"data" placeholder:"DIR" help:"The data folder, made on first use. Default: ${default}."`
+	Listen    string      `default:"${address}" help:"Host and port to listen on; port 0 takes a free one."`
+	Files     string      `placeholder:"DIR" help:"The only folder that file nodes reach. Default: files in the data folder."`
+	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy."`
+	Engine    engineFlags `embed:""`
+	Flows     []string    `arg:"" optional:"" name:"flow" help:"Flow files. Each is deployed if it is new or has changed since it was last given."`
+}
+
+func (*serveCommand) Help() string {
+	return `What was deployed before runs again. SIGTERM or Ctrl-C lets running records finish for up to 10 seconds; a second one ends at once.
+
+PINFLOW_ADMIN_TOKEN sets the API's token; without it, a random one is kept in the data folder as admin-token. PINFLOW_SECRET_KEY (32 bytes, base64) encrypts secrets in place of the data folder's key file.
+
+Examples:
+
+	pinflow serve orders.json
+	pinflow serve --data /var/lib/pinflow --listen :8420 --public-url https://flows.example.com`
+}
+
+func (c *serveCommand) Validate() error {
+	if c.Data == "" {
+		return errors.New("--data must name a folder")
+	}
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return fmt.Errorf("--listen must be a host and a port, such as %s, not %q", defaultAddress, c.Listen)
+	}
+	if c.PublicURL == "" {
+		return nil
+	}
+	_, err := parseWebAddress("--public-url", c.PublicURL)
+	return err
+}
+
+func parseWebAddress(flag, text string) (*url.URL, error) {
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return nil, wrongCall("%s must start with http:// or https:// and name a host", flag)
+	}
+	return address, nil
+}
+
+func (c *serveCommand) Run(p *program) error {
+	// What can fail without the data folder comes first, so that it changes nothing.
+	flowFiles, err := readFlowSet(p.catalogue(), c.Flows)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+
+	ctx, cancel := untilSignal()
+	defer cancel()
+	folder := files.Options{Dir: cmp.Or(c.Files, filepath.Join(c.Data, "files")), Stdin: os.Stdin, Stdout: os.Stdout}
+	in, err := c.Engine.start(p, c.Data, nodes.Options{Files: folder, PublicURL: c.PublicURL})
+	if err != nil {
+		return err
+	}
+	server, err := c.prepare(in, flowFiles)
+	if err == nil {
+		err = serve(ctx, in, server, listener)
+	}
+	return errors.Join(err, stop(in, server))
+}
+
+// prepare deploys the files and makes the HTTP server. Until it serves, callers wait in the listener's backlog.
+func (c *serveCommand) prepare(in *instance, flowFiles []flowFile) (*http.Server, error) {
+	token, err := adminToken(c.Data, in.log)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range flowFiles {
+		deployed, err := in.deploy(file)
+		if _, waiting := errors.AsType[*store.RecordsWaitingError](err); waiting {
+			return nil, fmt.Errorf("%w; start without the file until they have gone out", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !deployed {
+			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
+		}
+	}
+	handler := editor.New(editor.Options{
+		Runtime:    in.Runtime,
+		Inbound:    web.NewRouter(in.Flows.Listeners),
+		AdminToken: token,
+		Version:    version(),
+		Log:        in.log,
+	})
+	in.closers = append(in.closers, func() error { handler.Close(); return nil })
+	// There is no write timeout, as a flow may take as long as it likes to answer.
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       5 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          stdlog.New(in.log.With().Str("level", "warn").Logger(), "", 0),
+	}, nil
+}
+
+// serve answers requests until ctx ends.
+func serve(ctx context.Context, in *instance, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	in.log.Info().Str("url", "http://"+listener.Addr().String()).Strs("flows", in.Flows.Deployed()).Msg("Ready")
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		in.log.Info().Msg("Stopping; a second signal ends at once")
+		return nil
+	}
+}
+
+// stop ends the requests, then the flows, then the store. There is no server after a failed start.
+func stop(in *instance, server *http.Server) error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	if server != nil {
+		if err := server.Shutdown(ctx); err != nil {
+			in.log.Warn().Err(err).Msg("Some requests were not answered in time")
+		}
+		defer server.Close()
+	}
+	return errors.Join(in.Close(ctx), in.release())
+}
