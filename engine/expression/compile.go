@@ -23,7 +23,7 @@ import (
 func compile(source string) (*program, error) {
 	p := &program{source: strings.TrimSpace(source)}
 	if p.source == "" {
-		return nil, errors.New("the expression between {{ and }} is empty")
+		return nil, errors.New("the expression is empty")
 	}
 	if err := p.compile(); err != nil {
 		return nil, errors.New(p.explain(err) + suggestion(err))

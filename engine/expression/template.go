@@ -68,9 +68,10 @@ func closingBraces(source string) int {
 
 // parseBare reads an expression without braces or, failing that, text with braces in it.
 func parseBare(source string) (Text, error) {
-	if source = strings.TrimSpace(source); source == "" {
+	if source == "" {
 		return Text{}, nil
 	}
+	source = strings.TrimSpace(source)
 	compiled, err := compile(source)
 	switch {
 	case err == nil:

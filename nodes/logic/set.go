@@ -69,9 +69,6 @@ func newEdits(field string, sets expression.Map[expression.Value], removes []str
 		}
 	}
 	for _, pair := range sets {
-		if flows.HoldsExpression(pair.Key) {
-			problems = append(problems, flows.Problem{Field: field, Message: fmt.Sprintf("the name %q cannot hold {{ }}; only its value can", pair.Key)})
-		}
 		add(field, pair.Key, e.editor.Set)
 		e.values = append(e.values, pair.Value)
 	}

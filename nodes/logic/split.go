@@ -12,6 +12,14 @@ type splitConfig struct {
 	Items expression.Expression `default:"payload" example:"payload.items" help:"The list to take apart. Each of its items becomes the payload of a record of its own."`
 }
 
+// Check refuses Items that were emptied, since the default covers only absent ones.
+func (c *splitConfig) Check() []flows.Problem {
+	if c.Items.IsZero() {
+		return []flows.Problem{{Field: "Items", Message: "must name a list, such as payload.items"}}
+	}
+	return nil
+}
+
 // Split is the node type that turns each item of a list into a record.
 func Split() *engine.NodeType {
 	return engine.Define(flows.NodeType{
