@@ -82,14 +82,14 @@ func (r *rig) sendOK(payload string) {
 	}
 }
 
-func (r *rig) sendFails(payload string, parts ...string) *record.Error {
+func (r *rig) sendFails(payload string, parts ...string) record.Error {
 	r.t.Helper()
 	failure := r.send(payload)
 	if failure == nil {
 		r.t.Fatalf("%s did not fail", payload)
 	}
 	contains(r.t, failure.Error(), parts...)
-	return failure
+	return *failure
 }
 
 func (r *rig) last(sink string) record.Record {
