@@ -96,6 +96,14 @@ func TestALongRowIsRefusedAndReadingGoesOn(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsNotJSONLinesGetsAdvice(t *testing.T) {
+	for input, want := range map[string]string{"[\n1\n]": "set Format to json", "1\r2\r": "LF or CRLF"} {
+		if err := readAll(t, JSONLines, strings.NewReader(input), Place{}, 100)[0].Err; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", input, err)
+		}
+	}
+}
+
 func TestAnOpenLastLineIsReadAgainOnlyIfItGrew(t *testing.T) {
 	place := readAll(t, Lines, strings.NewReader("a\nb"), Place{}, 100)[1].Next
 	for input, want := range map[string]string{"a\nb": "", "a\nb\r\nc\n": "3:c", "a\nbc\n": "2:bc"} {

@@ -178,7 +178,9 @@ func (r *Reader) row(piece []byte) (Row, int64) {
 		data = bytes.Clone(data[:min(len(data), keptOfLongRow)])
 		row.Err = fmt.Errorf("the %s has %d bytes, and MaxBytes allows %d; only its start is kept here", r.format.unit, length, r.limit)
 	} else if r.format.JSON && length > 0 {
-		row.Err = checkJSON(data)
+		if row.Err = checkJSON(data); row.Err != nil && r.format == JSONLines {
+			row.Err = withAdvice(row.Err, data)
+		}
 	}
 	row.Data = data[:len(data):len(data)]
 	return row, length
@@ -196,6 +198,17 @@ func checkJSON(data []byte) error {
 		return errors.New("not valid JSON: " + where)
 	}
 	return fmt.Errorf("not valid JSON: counted from this item's start, %w", jsonedit.Explain(data))
+}
+
+// withAdvice names the likely cause of a broken line when that lies in the whole file.
+func withAdvice(err error, line []byte) error {
+	switch {
+	case bytes.IndexByte(line, '\r') >= 0:
+		return fmt.Errorf("%w; if lines end with a carriage return alone, save the file with LF or CRLF", err)
+	case bytes.ContainsAny(line[len(line)-1:], "[{,"):
+		return fmt.Errorf("%w; if the file is an array, or its values span lines, set Format to json", err)
+	}
+	return err
 }
 
 func (r *Reader) advance(n int) {
