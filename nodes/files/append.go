@@ -42,7 +42,7 @@ type appender struct {
 // newAppender makes or repairs the file at once, so that a bad path fails a record and not a commit.
 func newAppender(to destination, held *atomic.Int64) (*appender, error) {
 	a := &appender{destination: to, note: ownName(to.name, record.IDOf([]byte(path.Base(to.name))).String()+".note")}
-	a.buffer.store, a.held = a.write, held
+	a.store, a.held = a.write, held
 	return a, a.withFile(func(root *os.Root, file *os.File) error {
 		if to.replaces == "" {
 			return nil
