@@ -63,7 +63,7 @@ func TestWorkersBoundTheCallsAtOnce(t *testing.T) {
 func TestRateSpacesTheRecords(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := nodetest.Start(t, queued(`{"RatePerSecond":2}`))
-		waits := timed(f, "send", func(record.Record) error { return nil })
+		waits := timed(f, func(record.Record) error { return nil })
 		for range 4 {
 			send(t, f, `{}`)
 		}

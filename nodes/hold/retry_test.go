@@ -26,12 +26,12 @@ func down(record.Record) error {
 	return record.Failed(record.TypeHTTPRequest, "503: ServiceUnavailable: ")
 }
 
-// timed fails every call of a sink, and gives the waits between the calls so far.
-func timed(f *nodetest.Flow, sink string, result func(record.Record) error) func() []time.Duration {
+// timed scripts the sink "send", and gives the waits between the calls so far.
+func timed(f *nodetest.Flow, result func(record.Record) error) func() []time.Duration {
 	var mu sync.Mutex
 	var waits []time.Duration
 	var last time.Time
-	f.Fail(sink, func(r record.Record) error {
+	f.Fail("send", func(r record.Record) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if !last.IsZero() {
@@ -74,7 +74,7 @@ func waited(t *testing.T, got []time.Duration, seconds ...float64) {
 func TestProgressiveRetryEndsInADeadLetterAndThenMaxRetries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := nodetest.Start(t, mainJob(`{"Strategy":2,"MaxRetries":5,"DeltaMilliseconds":2000}`))
-		waits := timed(f, "send", down)
+		waits := timed(f, down)
 		f.Fail("after", func(record.Record) error {
 			equal(t, "dead letters when MaxRetries is called", len(f.DeadLetters()), 1)
 			return nil
@@ -128,7 +128,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f := nodetest.Start(t, mainJob(c.config))
-				waits := timed(f, "send", c.result)
+				waits := timed(f, c.result)
 				send(t, f, `{"how":2,"n":2}`)
 				f.Settle()
 				waited(t, waits(), c.seconds...)
@@ -166,7 +166,7 @@ func TestEveryAttemptIsTheSameDelivery(t *testing.T) {
 func TestADeployKeepsAttemptsDueTimesAndEvaluatedSettings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := nodetest.Start(t, mainJob(`{"MaxRetries":"{{ 1 + 2 }}","DeltaMilliseconds":10000}`))
-		waits := timed(f, "send", down)
+		waits := timed(f, down)
 		send(t, f, `{}`)
 		time.Sleep(time.Second)
 		equal(t, "deploy", f.Deploy(mainJob(`{"MaxRetries":"{{ 4 + 5 }}","DeltaMilliseconds":1000}`)), nil)

@@ -155,6 +155,9 @@ func (f *flow) live(rev, old *revision) {
 	_ = f.committer.Flush()
 	rev.graph.Close()
 	rev.stopHops()
+	if old != nil {
+		<-old.closed
+	}
 	close(rev.closed)
 }
 

@@ -2,7 +2,6 @@ package deploy_test
 
 import (
 	"fmt"
-	"hash/fnv"
 	"maps"
 	"math/rand/v2"
 	"strings"
@@ -77,9 +76,7 @@ type calls map[string]int
 func (c calls) next(sink, payload string) *record.Error {
 	key := sink + " " + payload
 	c[key]++
-	hash := fnv.New32a()
-	fmt.Fprint(hash, key, c[key])
-	switch draw := hash.Sum32() >> 8 % 100; {
+	switch draw := int(record.IDOf(fmt.Append(nil, key, c[key]))[0]) * 100 / 256; {
 	case draw < 2:
 		return record.Unrecoverable("fatal")
 	case draw < 30:

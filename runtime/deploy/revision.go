@@ -25,7 +25,7 @@ type revision struct {
 	// active counts the hops that run, plus retiredBit once no more may start.
 	active    atomic.Int64
 	drainOnce sync.Once
-	// These close, in this order, when the producers have ended, the last hop has, and the nodes are closed.
+	// These close, in this order, when the producers have ended, the last hop has, and this and all earlier revisions are closed.
 	produced, drained, closed chan struct{}
 }
 
