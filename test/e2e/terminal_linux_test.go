@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// openTerminal gives the two ends of a new pseudo-terminal.
+func openTerminal(t *testing.T) (screen, terminal *os.File) {
+	t.Helper()
+	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	must(t, err)
+	t.Cleanup(func() { screen.Close() })
+	must(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
+	must(t, err)
+	terminal, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(t, err)
+	return screen, terminal
+}
+
+func TestATerminalShowsProgressAndReadableLogs(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "in.jsonl", orderLines(3))
+	writeFile(t, dir, "flow.json", flowOf([]node{fileIn(), {"log", "log", config{"Message": "saw {{ payload.id }}"}}}, "read log"))
+	screen, terminal := openTerminal(t)
+	run := exec.CommandContext(t.Context(), binary, "run", "flow.json")
+	run.Dir, run.Env, run.Stderr = dir, []string{"TMPDIR=" + dir}, terminal
+	must(t, run.Start())
+	terminal.Close()
+	shown, _ := io.ReadAll(screen) // A terminal ends with an error once the program has closed it.
+	must(t, run.Wait())
+
+	contains(t, string(shown), "saw 3", "3 records read, 0 waiting")
+	equal(t, "shows JSON", strings.Contains(string(shown), `"message"`), false)
+}
+
+func TestARunEndsWhenNobodyReadsItsOutput(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "in.jsonl", orderLines(20_000))
+	writeFile(t, dir, "flow.json", flowOf([]node{fileIn(), {"write", "file-out", config{"Path": "-", "Format": "jsonl"}}}, "read write"))
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	reader.Close()
+	defer writer.Close()
+	var said strings.Builder
+	run := exec.CommandContext(t.Context(), binary, "run", "flow.json")
+	run.Dir, run.Env, run.Stdout, run.Stderr = dir, []string{"TMPDIR=" + dir}, writer, &said
+	_ = run.Run() // The exit code tells how it ended.
+
+	equal(t, "exit code", run.ProcessState.ExitCode(), 1)
+	contains(t, said.String(), "broken pipe")
+}
