@@ -100,20 +100,14 @@ func (r *Runtime) DeployFile(ctx context.Context, name string, data []byte) (Fil
 		return result, err
 	}
 	if _, err := r.Flows.Deploy(ctx, file.Flow, store.Refuse); err != nil {
-		return result, inFile(name, err)
+		if problems, ok := errors.AsType[flows.Problems](err); ok {
+			err = file.Flow.Locate(problems)
+		}
+		return result, err
 	}
 	result.Deployed, result.Warnings = true, file.Problems
 	_, err = r.Drafts.Put(ctx, file, store.AnyVersion, store.Change{Kind: givenKind, ID: result.ID, Value: digest[:]})
 	return result, err
-}
-
-// inFile names the file in problems that only building the nodes brought out.
-func inFile(name string, err error) error {
-	problems, _ := errors.AsType[flows.Problems](err)
-	for i := range problems {
-		problems[i].File = name
-	}
-	return err
 }
 
 // DeleteFlow stops a flow and deletes it with its draft. Its file stays given, so a restart does not bring it back.

@@ -82,7 +82,10 @@ func (d *Drafts) load(doc store.Document) Draft {
 
 func (d *Drafts) read(file string, cleaned values.Cleaned) (*flows.Flow, flows.Problems) {
 	flow, problems := d.catalogue.Read(file, cleaned.File)
-	return flow, append(problems, d.values.CheckFile(file, cleaned, d.catalogue.Types())...)
+	if flow == nil {
+		return nil, problems
+	}
+	return flow, append(problems, d.values.CheckCleaned(flow, d.catalogue.Types(), cleaned)...)
 }
 
 // Candidate is a file that was read and cleaned of credentials, but not saved.
@@ -110,10 +113,6 @@ func (d *Drafts) Prepare(file string, data []byte) (Candidate, error) {
 // Put saves a candidate, its secrets and further documents in one store change.
 func (d *Drafts) Put(ctx context.Context, c Candidate, expect store.Version, with ...store.Change) (Draft, error) {
 	canonical := flows.Format(c.Flow)
-	// The canonical form may be longer than what was given, and must still be readable.
-	if flow, problems := d.catalogue.Read(FileName(c.Flow.ID), canonical); flow == nil {
-		return Draft{}, problems
-	}
 	change := store.Change{Kind: kind, ID: c.Flow.ID, Value: canonical, Expect: expect}
 	version, err := d.values.Keep(ctx, c.Cleaned, append([]store.Change{change}, with...)...)
 	if err != nil {

@@ -1,7 +1,6 @@
 package values
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,22 +12,27 @@ import (
 // CheckFlow names the secrets that a flow reads and that are missing, and the
 // typed ones that it uses away from where they were typed.
 func (v *Values) CheckFlow(f *flows.Flow, types []flows.NodeType) flows.Problems {
-	var problems flows.Problems
-	v.check(nodesOf(f, types), nil, func(p flows.Problem, _ int) { problems = append(problems, p) })
-	return problems
+	return v.CheckCleaned(f, types, Cleaned{})
 }
 
-// CheckFile is CheckFlow with lines, for a file whose typed secrets need not be stored yet.
-func (v *Values) CheckFile(name string, cleaned Cleaned, types []flows.NodeType) flows.Problems {
+// CheckCleaned is CheckFlow for a flow whose typed secrets are not stored yet.
+func (v *Values) CheckCleaned(f *flows.Flow, types []flows.NodeType, cleaned Cleaned) flows.Problems {
 	var problems flows.Problems
-	line, counted := 1, 0
-	v.check(nodesIn(cleaned.File, types), cleaned.typed, func(p flows.Problem, offset int) {
-		line += bytes.Count(cleaned.File[counted:offset], []byte("\n"))
-		counted = offset
-		p.File, p.Line = name, line
-		problems = append(problems, p)
-	})
-	return problems
+	for _, n := range nodesOf(f, types) {
+		binding := n.binding()
+		for _, s := range n.settings {
+			for _, name := range s.secretsRead() {
+				found, ok := cleaned.typed[name]
+				if !ok {
+					found, ok = v.secret(name)
+				}
+				if message := objection(name, found, ok, s, binding); message != "" {
+					problems = append(problems, flows.Problem{Node: n.id, Field: s.field, Message: message})
+				}
+			}
+		}
+	}
+	return f.Locate(problems)
 }
 
 // Reads reports whether a flow file names a secret.
@@ -36,23 +40,6 @@ func Reads(file []byte, types []flows.NodeType, name string) bool {
 	return slices.ContainsFunc(nodesIn(file, types), func(n node) bool {
 		return slices.ContainsFunc(n.settings, func(s setting) bool { return slices.Contains(s.secretsRead(), name) })
 	})
-}
-
-func (v *Values) check(nodes []node, pending map[string]secret, report func(p flows.Problem, offset int)) {
-	for _, n := range nodes {
-		binding := n.binding()
-		for _, s := range n.settings {
-			for _, name := range s.secretsRead() {
-				found, ok := pending[name]
-				if !ok {
-					found, ok = v.secret(name)
-				}
-				if message := objection(name, found, ok, s, binding); message != "" {
-					report(flows.Problem{Node: n.id, Field: s.field, Message: message}, s.value.Index)
-				}
-			}
-		}
-	}
 }
 
 // objection says why a setting may not read a secret, or nothing.

@@ -13,10 +13,10 @@ var (
 	credentialName = regexp.MustCompile(`(token|secret|passw(or)?d|passphrase|pwd|credentials?|auth(orization|entication)?|cookie|signature|session(id)?|jwt|key)$|^(sig|pass|appid)$`)
 	ordinaryKey    = regexp.MustCompile(`(idempotency|dedupe|partition|routing|sort|cache|public)key$`)
 	authScheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|api-?key|key|oauth|bot|ssws|splunk)( +|$)`)
-	// inExpression matches an expression with the texts and the objects inside it,
-	// or the start of one that clearly was meant as such and is not closed.
-	inExpression = regexp.MustCompile(`(?s)\{\{(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|.)*?\}\}+|\{\{\s*(?:secrets|globals|partner|payload|meta)\b.*`)
-	hostAndPort  = regexp.MustCompile(`^(\[.*\]|[^:]*)(:[0-9\x00]*)?$`)
+	scopeName      = regexp.MustCompile(`^\{\{\s*(secrets|globals|partner|payload|meta)\b`)
+	// token matches what decides where an expression ends: its texts and its braces.
+	token       = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"?|'(\\.|[^'\\])*'?|` + "`[^`]*`?|[{}]")
+	hostAndPort = regexp.MustCompile(`^(\[.*\]|[^:]*)(:[0-9\x00]*)?$`)
 )
 
 // longCode tells an access code in a query from a country's or a product's.
@@ -46,7 +46,45 @@ type credential struct {
 type template struct{ text, shape string }
 
 func newTemplate(text string) template {
-	return template{text, inExpression.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("\x00", len(match)) })}
+	shape := []byte(text)
+	for start := 0; ; {
+		open := strings.Index(text[start:], "{{")
+		if open < 0 {
+			break
+		}
+		start += open
+		length := expressionLength(text[start:])
+		if length == 0 {
+			// Open braces are part of a password, unless they are clearly a reference that is not finished.
+			if scopeName.MatchString(text[start:]) {
+				clear(shape[start:])
+			}
+			break
+		}
+		clear(shape[start : start+length])
+		start += length
+	}
+	return template{text, string(shape)}
+}
+
+// expressionLength measures the {{ expression }} that a text starts with, even one that does not compile. It is 0 if that has no end.
+func expressionLength(text string) int {
+	depth := 0
+	for at := len("{{"); ; {
+		found := token.FindStringIndex(text[at:])
+		if found == nil {
+			return 0
+		}
+		switch sign := text[at+found[0]:]; {
+		case sign[0] == '{':
+			depth++
+		case sign[0] == '}' && depth > 0:
+			depth--
+		case strings.HasPrefix(sign, "}}"):
+			return at + found[0] + len("}}")
+		}
+		at += found[1]
+	}
 }
 
 // credentialsIn finds what was typed into a secret field, in order.
@@ -125,6 +163,9 @@ func (t template) authority() (user, host span) {
 		start = slash + 2
 	}
 	end := t.find(start, "/?#")
+	if start == 0 && strings.HasPrefix(t.shape, "\x00") { // that expression may give a whole URL, whatever follows it
+		return span{}, span{0, end}
+	}
 	if head := t.shape[start:end]; !strings.Contains(head, "@") && !hostAndPort.MatchString(head) {
 		// What follows the colon is no port, but a password with an unescaped / ? or #.
 		if at := t.find(end, "@"); at < len(t.shape) {

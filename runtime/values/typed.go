@@ -1,9 +1,11 @@
 package values
 
 import (
-	"bytes"
 	"context"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"pinflow/engine/jsonedit"
 	"pinflow/flows"
@@ -17,10 +19,10 @@ type Cleaned struct {
 	typed map[string]secret
 }
 
-// Clean takes the typed credentials out of a flow file, which must be valid JSON.
+// Clean takes the typed credentials out of a flow file, which flows.Read must have accepted.
 // It stores nothing: the references work once Keep is called.
 func (v *Values) Clean(file []byte, types []flows.NodeType) Cleaned {
-	file = bytes.TrimPrefix(file, []byte("\ufeff"))
+	file, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), file) // as flows.Read did
 	cleaned := Cleaned{typed: map[string]secret{}}
 	copied := 0
 	for _, n := range nodesIn(file, types) {

@@ -1,0 +1,111 @@
+// Package api owns the HTTP API and its OpenAPI document, with the health
+// checks and the metrics. It does not authenticate: its caller does.
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/rs/zerolog"
+
+	"pinflow/editor/live"
+	"pinflow/runtime"
+)
+
+// Options are what the API works on.
+type Options struct {
+	Runtime *runtime.Runtime
+	Live    *live.Hub
+	Version string
+	Log     zerolog.Logger
+}
+
+type server struct {
+	*runtime.Runtime
+	live *live.Hub
+	log  zerolog.Logger
+	mux  *http.ServeMux
+	api  huma.API
+}
+
+// New gives the handler of /api, /healthz, /readyz and /metrics.
+func New(o Options) http.Handler {
+	s := &server{Runtime: o.Runtime, live: o.Live, log: o.Log, mux: http.NewServeMux()}
+	s.api = humago.New(s.mux, huma.Config{
+		OpenAPI:       newDocument(o.Version),
+		Formats:       huma.DefaultFormats,
+		DefaultFormat: "application/json",
+		Transformers:  []huma.Transformer{ownProblem},
+	})
+	s.flowRoutes()
+	s.deployRoutes()
+	s.nodeRoutes()
+	s.deadLetterRoutes()
+	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
+	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
+	s.secretRoutes()
+	s.liveRoute()
+	s.healthRoutes()
+	s.documentRoute()
+	return s
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Answers hold record text, which no browser may run or keep.
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
+	w.Header().Set("Cache-Control", "no-store")
+	if s.routes(r, r.Method) {
+		s.mux.ServeHTTP(w, r)
+		return
+	}
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if s.routes(r, method) {
+			allowed = append(allowed, method)
+		}
+	}
+	if allowed == nil {
+		Refuse(w, http.StatusNotFound, "nothing is served at this path; /api/openapi.json lists the calls")
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	Refuse(w, http.StatusMethodNotAllowed, "this path takes "+w.Header().Get("Allow"))
+}
+
+// routes reports whether the request's path is served for a method.
+func (s *server) routes(r *http.Request, method string) bool {
+	_, pattern := s.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL})
+	return pattern != ""
+}
+
+// operation describes a call, given as "METHOD /path".
+func operation(id, call, summary string) huma.Operation {
+	method, path, _ := strings.Cut(call, " ")
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Responses: map[string]*huma.Response{}}
+}
+
+// route registers a handler whose errors become problems. It gives the operation as it is documented.
+func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) *huma.Operation {
+	op.Responses["default"] = s.problemResponse()
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problemOf(err)
+		}
+		return out, nil
+	})
+	item := s.api.OpenAPI().Paths[op.Path]
+	return map[string]*huma.Operation{
+		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodDelete: item.Delete,
+	}[op.Method]
+}
+
+// answer is a response that is only a body.
+type answer[T any] struct{ Body T }
+
+// nothing is a request without parameters, or a 204.
+type nothing struct{}

@@ -1,0 +1,185 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"pinflow/flows"
+	"pinflow/runtime/deploy"
+	"pinflow/runtime/drafts"
+	"pinflow/runtime/store"
+)
+
+// uploadTimeout is the time that a large body may take to arrive.
+const uploadTimeout = time.Minute
+
+func (s *server) flowRoutes() {
+	route(s, operation("listNodeTypes", "GET /api/nodetypes", "List the node types with their pins, fields and help"), s.listNodeTypes)
+	route(s, operation("listFlows", "GET /api/flows", "List the flows"), s.listFlows)
+	s.givesFlow(route(s, operation("getFlow", "GET /api/flows/{id}", "Get a draft as its canonical file"), s.getFlow))
+	route(s, operation("getFlowProblems", "GET /api/flows/{id}/problems", "Check a draft"), s.getProblems)
+	route(s, operation("deleteFlow", "DELETE /api/flows/{id}", "Stop and delete a flow"), s.deleteFlow)
+
+	save := upload(operation("saveFlow", "PUT /api/flows/{id}", "Save a draft, even one with problems"), flows.MaxFileBytes)
+	mayCreate(s.takesFlow(route(s, save, s.saveFlow)))
+	importing := upload(operation("importFlow", "POST /api/flows/import", "Make a new draft of a flow file"), flows.MaxFileBytes)
+	importing.DefaultStatus = http.StatusCreated
+	s.takesFlow(route(s, importing, s.importFlow))
+}
+
+func upload(op huma.Operation, maxBytes int64) huma.Operation {
+	op.MaxBodyBytes, op.BodyReadTimeout = maxBytes, uploadTimeout
+	return op
+}
+
+// FlowPath names a flow.
+type FlowPath struct {
+	ID string `path:"id"`
+}
+
+// Disposing is the parameter of calls that can remove a holder.
+type Disposing struct {
+	Waiting store.Disposal `query:"waiting" enum:"deadLetter,purge" doc:"What becomes of the records in holders that go. Without it, such a call is refused."`
+}
+
+func (s *server) listNodeTypes(context.Context, *nothing) (*answer[List[flows.NodeType]], error) {
+	types := s.Catalogue.Types()
+	return listOf(store.Page[flows.NodeType]{Items: types, Total: int64(len(types))}, func(t flows.NodeType) flows.NodeType {
+		t.Fields = append([]flows.Field{}, t.Fields...)
+		return t
+	}), nil
+}
+
+// FlowSummary is a flow in the list.
+type FlowSummary struct {
+	ID        string       `json:"id"`
+	Name      string       `json:"name"`
+	State     deploy.State `json:"state" enum:"Draft,Running,Paused,Stopped,Failed"`
+	Revision  int          `json:"revision" doc:"0 for a flow that is not deployed."`
+	Waiting   int64        `json:"waiting" doc:"The records in all its holders."`
+	Changed   bool         `json:"changed" doc:"The draft differs, in more than layout, from what is deployed."`
+	UpdatedAt time.Time    `json:"updatedAt"`
+}
+
+func (s *server) listFlows(ctx context.Context, in *Paging) (*answer[List[FlowSummary]], error) {
+	page, err := s.Drafts.List(ctx, in.paging())
+	if err != nil {
+		return nil, err
+	}
+	list := listOf(page, func(d drafts.Draft) FlowSummary {
+		return FlowSummary{ID: d.Flow.ID, Name: d.Flow.Name, UpdatedAt: d.Updated.UTC()}
+	})
+	for i, draft := range page.Items {
+		if err := s.addStatus(ctx, &list.Body.Items[i], draft); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (s *server) addStatus(ctx context.Context, summary *FlowSummary, draft drafts.Draft) error {
+	status, err := s.Flows.Status(ctx, summary.ID)
+	if err != nil {
+		return err
+	}
+	summary.State, summary.Revision, summary.Changed = status.State, status.Revision, true
+	for _, node := range status.Nodes {
+		summary.Waiting += node.Waiting
+	}
+	if status.State == deploy.Draft {
+		return nil
+	}
+	deployed, err := s.Flows.Revision(ctx, summary.ID, status.Revision)
+	summary.Changed = !bytes.Equal(deployed.Document, draft.File) && !s.onlyMoved(deployed.Document, *draft.Flow)
+	return err
+}
+
+// onlyMoved reports whether a draft is the deployed file but for its layout.
+func (s *server) onlyMoved(deployed []byte, draft flows.Flow) bool {
+	running, _ := s.Catalogue.Read("", deployed)
+	if running == nil {
+		return false
+	}
+	running.Layout, draft.Layout = nil, nil
+	return bytes.Equal(flows.Format(running), flows.Format(&draft))
+}
+
+// flowFile is a flow as the very bytes of its canonical file.
+type flowFile struct {
+	ContentType string `header:"Content-Type" hidden:"true"`
+	ETag        string `header:"ETag"`
+	Body        []byte
+}
+
+func (s *server) getFlow(ctx context.Context, in *FlowPath) (*flowFile, error) {
+	doc, err := s.Drafts.Stored(ctx, in.ID)
+	return &flowFile{ContentType: jsonType, ETag: etag(doc.Version), Body: doc.Value}, err
+}
+
+// Checked is what is wrong with a draft.
+type Checked struct {
+	ID       string          `json:"id"`
+	Problems []flows.Problem `json:"problems" doc:"Errors and warnings."`
+	Errors   []flows.Problem `json:"errors" doc:"The problems that stop a deploy."`
+	Warnings []flows.Problem `json:"warnings"`
+}
+
+func checked(d drafts.Draft) Checked {
+	errs, warnings := splitWarnings(d.Problems)
+	return Checked{ID: d.Flow.ID, Problems: append([]flows.Problem{}, d.Problems...), Errors: errs, Warnings: warnings}
+}
+
+func (s *server) getProblems(ctx context.Context, in *FlowPath) (*tagged[Checked], error) {
+	draft, err := s.Drafts.Get(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &tagged[Checked]{ETag: etag(draft.Version), Body: checked(draft)}, nil
+}
+
+func (s *server) saveFlow(ctx context.Context, in *struct {
+	FlowPath
+	Precondition
+	RawBody []byte
+},
+) (*written[Checked], error) {
+	current, err := s.Drafts.Stored(ctx, in.ID)
+	expect, err := in.require(current.Version, err)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := s.Drafts.Save(ctx, drafts.FileName(in.ID), in.ID, bytes.Clone(in.RawBody), expect)
+	if err != nil {
+		return nil, err
+	}
+	return wrote(expect == store.Absent, draft.Version, checked(draft)), nil
+}
+
+func (s *server) importFlow(ctx context.Context, in *struct{ RawBody []byte }) (*tagged[Checked], error) {
+	draft, err := s.Drafts.Import(ctx, bytes.Clone(in.RawBody))
+	if err != nil {
+		return nil, err
+	}
+	return &tagged[Checked]{ETag: etag(draft.Version), Body: checked(draft)}, nil
+}
+
+func (s *server) deleteFlow(ctx context.Context, in *struct {
+	FlowPath
+	Precondition
+	Disposing
+},
+) (*nothing, error) {
+	current, err := s.Drafts.Stored(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	expect, err := in.require(current.Version, nil)
+	if err != nil {
+		return nil, err
+	}
+	return nil, s.DeleteFlow(ctx, in.ID, expect, in.Waiting)
+}

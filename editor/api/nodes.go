@@ -1,0 +1,111 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"pinflow/engine/record"
+	"pinflow/runtime/deploy"
+	"pinflow/runtime/store"
+)
+
+const maxInjectedBytes = 16 << 20
+
+func (s *server) nodeRoutes() {
+	const node = " /api/flows/{id}/nodes/{node}"
+	route(s, operation("listWaiting", "GET"+node+"/waiting", "List the records in a holder, in the order in which they run"), s.listWaiting)
+	route(s, operation("pauseNode", "POST"+node+"/pause", "Pause a holder or a self-starting source"), s.setPaused(true))
+	route(s, operation("resumeNode", "POST"+node+"/resume", "Resume a node"), s.setPaused(false))
+	route(s, operation("purgeNode", "POST"+node+"/purge", "Remove all records from a holder"), s.purge)
+	inject := upload(operation("injectNode", "POST"+node+"/inject", "Start a record, with the body as its payload if there is one"), maxInjectedBytes)
+	route(s, inject, s.inject).RequestBody.Required = false
+}
+
+// NodePath names a node.
+type NodePath struct {
+	FlowPath
+	Node string `path:"node"`
+}
+
+// explain tells a flow that does not exist from one that is not deployed.
+func (s *server) explain(ctx context.Context, flow string, err error) error {
+	if errors.Is(err, deploy.ErrNotDeployed) {
+		if _, missing := s.Drafts.Stored(ctx, flow); missing != nil {
+			return missing
+		}
+	}
+	return err
+}
+
+// WaitingRecord is a record in a holder.
+type WaitingRecord struct {
+	ID          string    `json:"id" doc:"The record's id."`
+	Attempts    int       `json:"attempts" doc:"The failed attempts so far."`
+	DueAt       time.Time `json:"dueAt" doc:"It runs no sooner than this."`
+	Since       time.Time `json:"since"`
+	LastError   string    `json:"lastError,omitempty"`
+	Payload     string    `json:"payload" doc:"The first 4 KiB, as text, so that digits stay."`
+	PayloadSize int       `json:"payloadSize" doc:"The bytes of the whole payload."`
+}
+
+func (s *server) listWaiting(ctx context.Context, in *struct {
+	NodePath
+	Paging
+},
+) (*answer[List[WaitingRecord]], error) {
+	page, err := s.Flows.Waiting(ctx, in.ID, in.Node, in.paging())
+	return listOf(page, waitingRecord), s.explain(ctx, in.ID, err)
+}
+
+func waitingRecord(e store.WaitingEntry) WaitingRecord {
+	if e.Due.IsZero() {
+		e.Due = e.Since
+	}
+	return WaitingRecord{
+		ID: e.Record.ID.String(), Attempts: e.Attempts, DueAt: e.Due.UTC(), Since: e.Since.UTC(),
+		LastError: errorText(e.LastError), Payload: string(e.Record.Payload), PayloadSize: e.PayloadSize,
+	}
+}
+
+func errorText(e *record.Error) string {
+	if e == nil {
+		return ""
+	}
+	return e.Error()
+}
+
+func (s *server) setPaused(paused bool) func(context.Context, *NodePath) (*nothing, error) {
+	return func(ctx context.Context, in *NodePath) (*nothing, error) {
+		return nil, s.explain(ctx, in.ID, s.Flows.SetNodePaused(ctx, in.ID, in.Node, paused))
+	}
+}
+
+// Purged counts the records that a purge removed.
+type Purged struct {
+	Purged int64 `json:"purged"`
+}
+
+func (s *server) purge(ctx context.Context, in *NodePath) (*answer[Purged], error) {
+	count, err := s.Flows.Purge(ctx, in.ID, in.Node)
+	return &answer[Purged]{Purged{count}}, s.explain(ctx, in.ID, err)
+}
+
+// Injected names the record that was started.
+type Injected struct {
+	ID string `json:"id"`
+}
+
+func (s *server) inject(ctx context.Context, in *struct {
+	NodePath
+	RawBody []byte
+},
+) (*answer[Injected], error) {
+	var payload []byte
+	if len(in.RawBody) > 0 {
+		payload = bytes.Clone(in.RawBody) // huma uses its buffer again
+	}
+	id, err := s.Flows.Inject(ctx, in.ID, in.Node, payload)
+	return &answer[Injected]{Injected{id.String()}}, s.explain(ctx, in.ID, err)
+}
