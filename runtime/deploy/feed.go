@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -105,10 +106,23 @@ func (n *node) Remember(key string, value []byte) error {
 		return err
 	}
 	unit := &engine.Unit{Flow: n.flow.id, Marks: []engine.Mark{{Node: n.state.Key, Key: key, Value: value}}}
-	// Not Commit: a full disk only delays this write, and the source waits in its next Feed.
 	n.flow.committer.Later(n.flow.job(unit, nil))
-	_ = n.flow.committer.Flush()
-	return nil
+	return n.awaitCommits()
+}
+
+// awaitCommits waits until all that is staged is on disk. A full disk only delays that, until the flow stops.
+func (n *node) awaitCommits() error {
+	for {
+		err, p := n.flow.committer.Flush(), n.plan.Load()
+		if err == nil || p == nil {
+			return err
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-p.revision.hops.Done():
+			return err
+		}
+	}
 }
 
 // Recall gives what Remember stored.
@@ -121,7 +135,7 @@ func (n *node) EndRun(ctx context.Context, run record.ID) error {
 	if p := n.plan.Load(); p != nil && len(n.runWatchers(p)) == 0 {
 		return nil
 	}
-	if err := errors.Join(n.written.sync(), n.flow.committer.Flush()); err != nil {
+	if err := errors.Join(n.written.sync(), n.awaitCommits()); err != nil {
 		return err
 	}
 	p, err := n.enterWhen(ctx, func(*plan) (bool, error) {
@@ -132,20 +146,20 @@ func (n *node) EndRun(ctx context.Context, run record.ID) error {
 		return err
 	}
 	defer p.revision.leave()
-	for id, watcher := range n.runWatchers(p) {
-		if failure := watcher.EndRun(run); failure != nil {
+	for _, id := range n.runWatchers(p) {
+		if failure := p.revision.graph.Node(id).(engine.RunWatcher).EndRun(run); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, failure))
 		}
 	}
 	return err
 }
 
-func (n *node) runWatchers(p *plan) map[string]engine.RunWatcher {
-	watchers := map[string]engine.RunWatcher{}
-	for _, id := range p.revision.graph.Behind(n.id) {
-		if watcher, ok := p.revision.graph.Node(id).(engine.RunWatcher); ok {
-			watchers[id] = watcher
-		}
-	}
+// runWatchers gives their ids, sorted, so that a run that ends again after a crash does so in the same order.
+func (n *node) runWatchers(p *plan) []string {
+	watchers := slices.DeleteFunc(p.revision.graph.Behind(n.id), func(id string) bool {
+		_, watches := p.revision.graph.Node(id).(engine.RunWatcher)
+		return !watches
+	})
+	slices.Sort(watchers)
 	return watchers
 }
