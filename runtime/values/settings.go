@@ -90,11 +90,11 @@ func readNode(id, typeName string, types []flows.NodeType, configs ...gjson.Resu
 const maxDescent = 8
 
 func (n *node) collect(path string, field flows.Field, value gjson.Result, depth int) {
-	switch {
-	case value.Type == gjson.String || value.Type == gjson.Number:
+	switch value.Type {
+	case gjson.String, gjson.Number:
 		bare := field.Kind == flows.KindCondition || field.Kind == flows.KindExpression
 		n.settings = append(n.settings, setting{field: path, value: value, secret: field.Secret, bare: bare})
-	case value.Type == gjson.JSON:
+	case gjson.JSON:
 		value.ForEach(func(key, item gjson.Result) bool {
 			n.collect(childPath(path, key, depth), childField(field, key, item), item, depth+1)
 			return true
