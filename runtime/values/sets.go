@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"pinflow/runtime/store"
 )
 
-var setID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]{0,127}$`)
+// The length is checked apart: a counted repeat of Unicode classes takes milliseconds to compile, at every start.
+var setID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]*$`)
 
 // Sets are named JSON objects: the sets of globals, or the partners.
 // Each is stored as it was given, so its order and digits stay.
@@ -57,7 +59,7 @@ func (s *Sets) List(ctx context.Context, paging store.Paging) (store.Page[store.
 
 // Put replaces a set with a JSON object. Running flows see it at once.
 func (s *Sets) Put(ctx context.Context, id string, object []byte, expect store.Version) (store.Version, error) {
-	if !setID.MatchString(id) {
+	if utf8.RuneCountInString(id) > 128 || !setID.MatchString(id) {
 		return 0, &InvalidError{"id", "use up to 128 letters, digits and the signs _ . @ -"}
 	}
 	var values map[string]json.RawMessage
