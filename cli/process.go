@@ -12,7 +12,7 @@ import (
 )
 
 // collectorHeadroom is how much garbage may gather beyond what Go allows by itself.
-const collectorHeadroom = 24 << 20
+const collectorHeadroom = 20 << 20
 
 // tuneCollector stops a small heap from being collected all the time, until release is called.
 //
