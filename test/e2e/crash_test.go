@@ -46,7 +46,7 @@ func TestNoAcknowledgedRecordIsLostToKillsUnderLoad(t *testing.T) {
 			starting.kill()
 		}
 		s.start()
-		s.holdersBalance("orders", "queue", "retry")
+		s.holdersBalance("queue", "retry")
 		if entered := s.status("orders").Nodes["queue"].Entered; entered < l.count() {
 			t.Fatalf("after kill %d the queue has counted %d of %d acknowledged orders", kill+1, entered, l.count())
 		}
@@ -54,7 +54,7 @@ func TestNoAcknowledgedRecordIsLostToKillsUnderLoad(t *testing.T) {
 
 	nodes := s.settled("orders")
 	l.nothingLost(g)
-	s.holdersBalance("orders", "queue", "retry")
+	s.holdersBalance("queue", "retry")
 	equal(t, "entered the retry", nodes["retry"].Entered, nodes["queue"].Entered)
 	equal(t, "dead letters", len(s.deadLetters()), nodes["retry"].GaveUp)
 	for _, id := range []string{"in", "send", "log"} {

@@ -32,7 +32,7 @@ func TestDeploysUnderLoadRefuseAndLoseNothing(t *testing.T) {
 	l.noneFailed()
 	s.settled("orders")
 	l.nothingLost(g)
-	s.holdersBalance("orders", "queue", "retry")
+	s.holdersBalance("queue", "retry")
 	equal(t, "revision", s.status("orders").Revision, deploys+1)
 	equal(t, "calls", g.callCount(), l.count()+hopeless*retries)
 	letters := s.deadLetters()

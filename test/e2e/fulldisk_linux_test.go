@@ -29,7 +29,7 @@ func TestAFullDiskRefusesRecordsUntilThereIsRoom(t *testing.T) {
 	b.add().asksToComeBack()
 	eventually(t, "the log names the cause", func() bool { return b.logged("file too large") })
 	b.get("/healthz")
-	b.holdersBalance("orders", "queue")
+	b.holdersBalance("queue")
 
 	makeRoom()
 	b.takesOrdersAgain()

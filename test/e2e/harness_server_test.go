@@ -109,9 +109,9 @@ func (s *server) get(path string) response {
 }
 
 // press posts to an action of the API, such as "orders/pause".
-func (s *server) press(action string) response {
+func (s *server) press(action string) {
 	s.t.Helper()
-	return s.call(http.MethodPost, "/api/flows/"+action, "").ok()
+	s.call(http.MethodPost, "/api/flows/"+action, "").ok()
 }
 
 // deploy saves a flow over its draft and deploys it.
@@ -181,10 +181,10 @@ func (s *server) settled(flow string) (nodes map[string]counters) {
 	return nodes
 }
 
-// holdersBalance checks the equation that holds for a holder at any moment.
-func (s *server) holdersBalance(flow string, holders ...string) {
+// holdersBalance checks the equation that holds at any moment for holders of the flow "orders".
+func (s *server) holdersBalance(holders ...string) {
 	s.t.Helper()
-	nodes := s.status(flow).Nodes
+	nodes := s.status("orders").Nodes
 	for _, id := range holders {
 		if n, found := nodes[id]; !found || n.Entered != n.Succeeded+n.Waiting+n.GaveUp+n.Purged {
 			s.t.Fatalf("the counters of %s do not balance: %+v", id, nodes)

@@ -82,3 +82,19 @@ func TestAnInterruptedRunSaysHowToGoOn(t *testing.T) {
 		equal(t, "deliveries of an order", accepted, 1)
 	}
 }
+
+func TestAChangedFlowFileTakesOverBeforeAnyRowIsRead(t *testing.T) {
+	t.Parallel()
+	const rows = 5000
+	dir := t.TempDir()
+	runWith := func(input, output string) {
+		writeFile(t, dir, "in.jsonl", input)
+		writeFile(t, dir, "flow.json", flowOf([]node{fileIn(), {"write", "file-out", config{"Path": output}}}, "read write"))
+		launch(t, dir, "run", "--data", "state", "flow.json").exits(0)
+	}
+	runWith(order(0)+"\n", "old.jsonl")
+	runWith(orderLines(rows), "new.jsonl")
+
+	equal(t, "rows through the old revision", strings.Count(readFile(t, dir, "old.jsonl"), "\n"), 1)
+	hasEveryOrder(t, readFile(t, dir, "new.jsonl"), rows)
+}
