@@ -117,6 +117,9 @@ func (t *txn) record(chain record.ID) (record.Record, bool) {
 func (t *txn) addAttempt(attempt *engine.Attempt) {
 	c, found := t.chain(attempt.Chain)
 	if found {
+		if get(t.bucket(exchangesBucket), attempt.ID[:]) != nil {
+			return // given again, after a commit whose last sync failed
+		}
 		t.leaveFate(c)
 	} else {
 		w := t.writer()

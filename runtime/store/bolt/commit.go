@@ -38,13 +38,14 @@ func (t *txn) admit(unit *engine.Unit, now time.Time) (engine.Outcome, []byte) {
 	}
 	if e := unit.Claimed; e != nil {
 		n, at := t.node(e.Holder), placeOf(e.Due, e.Seq)
-		if earlier != nil && n.find(at) == nil {
-			return engine.Stale, nil
-		}
+		var stored bool
 		if earlier == nil {
-			if _, found := t.takeEntry(n, at); !found {
-				return engine.Stale, nil
-			}
+			_, stored = t.takeEntry(n, at)
+		} else {
+			stored = n.find(at) != nil
+		}
+		if !stored {
+			return engine.Stale, nil
 		}
 	}
 	if earlier != nil {

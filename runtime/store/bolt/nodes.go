@@ -112,29 +112,17 @@ func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.
 	return nodes, err
 }
 
-// Switch implements store.Work. The first batch of disposals is part of the switch itself.
+// Switch implements store.Work.
 func (s *Store) Switch(ctx context.Context, change store.Switch) error {
 	if !slices.Contains([]store.Disposal{store.Refuse, store.ToDeadLetter, store.Purge}, change.Waiting) {
 		return fmt.Errorf("%q is not a way to dispose of waiting records", change.Waiting)
 	}
-	var more bool
-	err := s.write(ctx, func(t *txn) error {
+	return s.write(ctx, func(t *txn) error {
 		if _, err := t.changeDocuments(change.Documents); err != nil {
 			return err
 		}
-		if err := t.switchNodes(change); err != nil {
-			return err
-		}
-		more = t.sweepBatch()
-		return nil
+		return t.switchNodes(change)
 	})
-	if err != nil || !more {
-		return err
-	}
-	if err := s.sweep(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("the flow was switched, but records of its removed nodes are left for the next switch or start: %w", err)
-	}
-	return nil
 }
 
 func (t *txn) switchNodes(change store.Switch) error {
@@ -183,23 +171,23 @@ func (t *txn) removeNode(n *nodeState, gone removal) {
 	t.put(t.bucket(removedBucket), nodeKey(n.key), t.seal(&w))
 }
 
-// sweep disposes of all that removed nodes have left.
-func (s *Store) sweep(ctx context.Context) (err error) {
+// Dispose implements store.Work.
+func (s *Store) Dispose(ctx context.Context) (err error) {
 	for more := true; more && err == nil; {
 		err = s.write(ctx, func(t *txn) error {
 			if key, _ := t.bucket(removedBucket).Cursor().First(); key == nil {
 				more = false
 				return errUnchanged
 			}
-			more = t.sweepBatch()
+			more = t.disposeBatch()
 			return nil
 		})
 	}
 	return err
 }
 
-// sweepBatch reports whether more may be left.
-func (t *txn) sweepBatch() bool {
+// disposeBatch reports whether more may be left.
+func (t *txn) disposeBatch() bool {
 	var used budget
 	removed := t.bucket(removedBucket)
 	for _, key := range used.firstKeys(removed, nil, nil) {

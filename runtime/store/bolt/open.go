@@ -40,7 +40,7 @@ func Open(dir string) (*Store, error) {
 	if err := guard(s.path, s.open); err != nil {
 		return nil, err
 	}
-	if err := s.sweep(context.Background()); err != nil {
+	if err := s.Dispose(context.Background()); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
 	return s, nil

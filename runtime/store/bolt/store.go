@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -74,9 +75,11 @@ func (s *Store) write(ctx context.Context, change func(*txn) error) error {
 	if errors.Is(err, errUnchanged) {
 		return nil
 	}
-	if err == nil {
-		s.claims.follow(t.moves)
+	if err != nil {
+		// If only its last sync failed, a commit can be seen all the same. Looking for its entries does no harm.
+		t.moves = slices.DeleteFunc(t.moves, func(m move) bool { return m.kind != entryAdded })
 	}
+	s.claims.follow(t.moves)
 	if cap(t.moves) <= 2*batchRows {
 		s.moves = t.moves
 	}

@@ -162,9 +162,7 @@ func TestOpeningGoesOnWithADisposal(t *testing.T) {
 	dir := t.TempDir()
 	s, holder := openQueue(t, dir)
 	commit(t, s, arrivals(holder, backlog, 10))
-	check(t, s.write(t.Context(), func(tx *txn) error {
-		return tx.switchNodes(store.Switch{Flow: "f", Waiting: store.ToDeadLetter})
-	}))
+	check(t, s.Switch(t.Context(), store.Switch{Flow: "f", Waiting: store.ToDeadLetter}))
 	crash(t, s)
 
 	s, _ = openQueue(t, dir)

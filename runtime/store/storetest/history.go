@@ -53,6 +53,12 @@ var historyTests = map[string]func(*fixture){
 		}
 	},
 
+	"an attempt that is given twice is kept once": func(f *fixture) {
+		attempt := f.chainOf(recordOf("a"), 0, 1, engine.Dead)
+		f.commit(&engine.Unit{Attempts: []engine.Attempt{attempt}})
+		equal(f, "exchanges", each(f.exchanges(store.Query{}), exchangeID), []record.ID{attempt.ID})
+	},
+
 	"a later attempt takes a dead letter's place": func(f *fixture) {
 		first := f.chainOf(recordOf("a"), 0, 2, engine.Dead)
 		next := attemptOf(&engine.Entry{Chain: first.Chain, Last: first.ID, Attempts: 2}, second(9), engine.Dead)

@@ -215,7 +215,7 @@ func (p *play) switchTo(nodes map[string]string, disposal store.Disposal) {
 		equal(p.fixture, "refused", waiting, refused)
 		return
 	}
-	p.ok(err)
+	p.ok(errors.Join(err, p.store.Dispose(p.Context())))
 	for _, key := range going {
 		p.model.removeNode(key, disposal)
 	}

@@ -50,7 +50,10 @@ var removalTests = map[string]func(*fixture){
 	"a removed holder's backlog becomes dead letters": func(f *fixture) {
 		holder := f.deploy()
 		f.hold(holder, past, numbers(severalBatches)...)
+		f.commit(&engine.Unit{Marks: []engine.Mark{{Node: holder, Key: "k", Expires: past}}})
 		f.ok(f.store.Switch(f.Context(), store.Switch{Flow: flow, Revision: 3, Waiting: store.ToDeadLetter}))
+		equal(f, "claim", f.claim(holder, wide), store.Claimed{})
+		f.ok(f.store.Dispose(f.Context()))
 		dead, seen := f.exchanges(store.Query{DeadLetters: true}), map[record.ID]bool{}
 		for _, x := range dead {
 			seen[x.RecordID] = true
@@ -60,7 +63,21 @@ var removalTests = map[string]func(*fixture){
 		equal(f, "origin", []any{x.Flow, x.Revision, x.Node, x.Pin, x.Number}, []any{flow, 3, "hold", "Output", 1})
 		equal(f, "says why", strings.Contains(x.Error.Message, "removed") && x.Reason != "", true)
 		equal(f, "record", must(f.store.Record(f.Context(), x.ID))(f).ID, x.RecordID)
-		equal(f, "claim", f.claim(holder, wide), store.Claimed{})
+		equal(f, "marks left", must(f.store.Prune(f.Context(), store.Horizons{Marks: future}))(f), 0)
+	},
+
+	"a hop that ends between a switch and its disposal makes no dead letter": func(f *fixture) {
+		holder := f.deploy()
+		f.hold(holder, past, "in time", "late")
+		claimed := f.claim(holder, wide).Entries
+		inTime, late := &engine.Unit{Claimed: claimed[0]}, &engine.Unit{Claimed: claimed[1]}
+		f.ok(f.store.Switch(f.Context(), store.Switch{Flow: flow, Waiting: store.ToDeadLetter}))
+		f.commit(inTime)
+		f.ok(f.store.Dispose(f.Context()))
+		f.commit(late)
+		equal(f, "outcomes", []engine.Outcome{inTime.Outcome, late.Outcome}, []engine.Outcome{engine.Committed, engine.Stale})
+		dead := each(f.exchanges(store.Query{DeadLetters: true}), func(x store.Exchange) record.ID { return x.RecordID })
+		equal(f, "dead letters", dead, []record.ID{claimed[1].Record.ID})
 	},
 
 	"a late retry for a removed holder ends its own chain": func(f *fixture) {

@@ -126,6 +126,15 @@ var workTests = map[string]func(*fixture){
 		equal(f, "entries", slices.Sorted(slices.Values(slices.Concat(got...))), slices.Sorted(slices.Values(all)))
 	},
 
+	"a repeated unit leaves the entry that it ran from": func(f *fixture) {
+		holder := f.deploy()
+		f.hold(holder, past, "a")
+		once := &engine.Mark{Node: holder, Key: "k", Value: []byte("first")}
+		repeat := &engine.Unit{Claimed: f.claim(holder, wide).Entries[0], Once: once}
+		equal(f, "waiting", f.commit(&engine.Unit{Once: once}, repeat)[holder], 1)
+		equal(f, "outcome", []any{repeat.Outcome, repeat.Earlier}, []any{engine.Repeated, once.Value})
+	},
+
 	"a mark lasts until it expires, whatever the length of its key": func(f *fixture) {
 		ctx, node, long := f.Context(), f.deploy(), strings.Repeat("k", 100_000)
 		f.commit(&engine.Unit{Marks: []engine.Mark{{Node: node, Key: long + "a", Value: []byte("a"), Expires: second(1)}, {Node: node, Value: []byte("b")}}})
