@@ -37,7 +37,7 @@ type instance struct {
 	closers []func() error
 }
 
-// start opens a data folder and runs what was deployed in it.
+// start opens a data folder with what was deployed in it. That waits for Flows.Begin, so that no record runs on a revision that a given file replaces.
 func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (_ *instance, err error) {
 	level, err := zerolog.ParseLevel(f.LogLevel)
 	if err != nil {
@@ -78,6 +78,7 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 		Log:          in.log,
 		Limits:       engine.Limits{MaxRetryAfter: time.Duration(f.MaxRetryAfterSeconds) * time.Second},
 		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
+		Hold:         true,
 	})
 	if err != nil {
 		return nil, err

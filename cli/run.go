@@ -95,6 +95,7 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 		return outcome{}, errors.Join(err, stop(in, nil))
 	}
 
+	in.Flows.Begin()
 	stopProgress := showProgress(in, file.flow.ID, sources)
 	err = in.Flows.Settle(running)
 	stopProgress()

@@ -108,6 +108,7 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile) (*http.Server
 			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
 		}
 	}
+	in.Flows.Begin()
 	handler := editor.New(editor.Options{
 		Runtime:    in.Runtime,
 		Inbound:    web.NewRouter(in.Flows.Listeners),

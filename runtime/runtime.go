@@ -35,6 +35,8 @@ type Options struct {
 	Log          zerolog.Logger
 	Limits       engine.Limits
 	MaxDiskBytes int64
+	// Hold keeps workers and self-starting sources waiting until Flows.Begin.
+	Hold bool
 }
 
 // Runtime is a running Pinflow without a server.
@@ -56,7 +58,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
 		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values,
-		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes,
+		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Hold: o.Hold,
 	})
 	if err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ type Options struct {
 	Limits    engine.Limits
 	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
 	MaxDiskBytes int64
+	// Hold keeps workers and self-starting sources waiting until Begin, so that new revisions can be deployed first.
+	Hold bool
 }
 
 // Deployer runs flows.
@@ -50,6 +52,7 @@ type Deployer struct {
 	flows     atomic.Pointer[map[string]*flow]
 	listeners atomic.Pointer[engine.Listeners]
 	closing   atomic.Bool
+	held      atomic.Bool
 
 	// hops is the parent of every hop's context.
 	hops      context.Context
@@ -68,6 +71,7 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 		scopes: expression.NewPool(options.Values), committer: commit.Start(options.Store, options.Log),
 	}
 	d.hops, d.interrupt = context.WithCancel(context.Background())
+	d.held.Store(options.Hold)
 	d.flows.Store(&map[string]*flow{})
 	d.janitor = startJanitor(options, d.committer.Notify)
 	for _, document := range saved.Items {
@@ -77,6 +81,16 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 	}
 	d.publishListeners()
 	return d, nil
+}
+
+// Begin ends the wait that Options.Hold asked for.
+func (d *Deployer) Begin() {
+	d.held.Store(false)
+	for _, f := range d.all() {
+		if rev := f.current.Load(); rev != nil {
+			f.syncWorkers(rev)
+		}
+	}
 }
 
 // Close takes no more records, lets the hops that run finish until ctx ends, and commits what they did.

@@ -14,6 +14,12 @@ import (
 
 // produce runs a revision's self-starting sources until they have all ended.
 func (f *flow) produce(rev *revision) {
+	for changed := f.committer.Changed(); f.held.Load() && !rev.retired(); changed = f.committer.Changed() {
+		select {
+		case <-changed:
+		case <-rev.producers.Done():
+		}
+	}
 	var producers sync.WaitGroup
 	for n, p := range rev.plans() {
 		if p == nil || p.revision != rev || rev.retired() {

@@ -79,7 +79,7 @@ func (n *node) Holding() (engine.Holding, bool) {
 	if p == nil {
 		return engine.Holding{}, false
 	}
-	return p.holding, !p.revision.retired() && !n.state.Paused.Load() && p.output.Wired()
+	return p.holding, !p.revision.retired() && !n.flow.held.Load() && !n.state.Paused.Load() && p.output.Wired()
 }
 
 // Blocked holds the workers back while commits are behind or a holder ahead is full.
