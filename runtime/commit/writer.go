@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ func (c *Committer) write() {
 	var kept, spare []Job
 	for {
 		c.gather(len(kept) > 0)
+		// Requests that are ready to run join this group. On one core they would otherwise get a sync each.
+		runtime.Gosched()
 		c.mu.Lock()
 		jobs, waiters, closed := c.jobs, c.waiters, c.closed
 		c.jobs, c.waiters = spare, nil
