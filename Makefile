@@ -1,13 +1,25 @@
 GOLANGCI := .tools/golangci-lint
+WEB := editor/web
+WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run test test-go lint lint-go bench
+.PHONY: build run bundle api-types test test-go test-web lint lint-go lint-web chromium bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
 
 run: build
 	bin/pinflow serve flows/examples/orders.json
+
+# The editor's bundle is committed, so that Go alone builds Pinflow.
+bundle: $(WEB_PACKAGES)
+	cd $(WEB) && npx vite build --logLevel warn
+
+api-types: build $(WEB_PACKAGES)
+	bin/pinflow openapi | (cd $(WEB) && npx openapi-typescript --output src/api/schema.d.ts)
+
+$(WEB_PACKAGES): | $(WEB)/package-lock.json
+	cd $(WEB) && npm ci
 
 test: test-go
 
@@ -17,10 +29,24 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compile
 test-go:
 	go test $(RACE) $(PKG)
 
-lint: lint-go
+# For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
+test-web: bundle chromium
+	$(MAKE) build
+	cd $(WEB) && npx vitest run $(ARGS)
+
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+
+chromium:
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
+		{ $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends chromium fonts-liberation; }
+
+lint: lint-go lint-web
 
 lint-go: $(GOLANGCI)
 	$(GOLANGCI) run --allow-serial-runners $(PKG)
+
+lint-web: api-types
+	cd $(WEB) && npx biome check --error-on-warnings && npx tsc
 
 $(GOLANGCI):
 	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

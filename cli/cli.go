@@ -38,6 +38,8 @@ type commands struct {
 	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
 
+	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`
+
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 

@@ -32,7 +32,9 @@ type server struct {
 }
 
 // New gives the handler of /api, /healthz, /readyz and /metrics.
-func New(o Options) http.Handler {
+func New(o Options) http.Handler { return newServer(o) }
+
+func newServer(o Options) *server {
 	s := &server{Runtime: o.Runtime, live: o.Live, log: o.Log, mux: http.NewServeMux()}
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI:       newDocument(o.Version),

@@ -10,6 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pinflow/flows"
+	"pinflow/runtime"
+	"pinflow/runtime/values"
 )
 
 const (
@@ -57,11 +59,18 @@ func newDocument(version string) *huma.OpenAPI {
 	}
 }
 
+// Document gives the OpenAPI document without a running server.
+func Document(version string) ([]byte, error) {
+	return newServer(Options{Runtime: &runtime.Runtime{Values: &values.Values{}}, Version: version}).document()
+}
+
+func (s *server) document() ([]byte, error) { return json.MarshalIndent(s.api.OpenAPI(), "", "  ") }
+
 // documentRoute serves the OpenAPI document. It comes after all other routes.
 func (s *server) documentRoute() {
 	op := operation("getOpenAPI", "GET /api/openapi.json", "Get this document")
 	op.Responses["200"] = &huma.Response{Description: "OK", Content: content(jsonType, schemaOf[object](s))}
-	encoded := sync.OnceValues(func() ([]byte, error) { return json.MarshalIndent(s.api.OpenAPI(), "", "  ") })
+	encoded := sync.OnceValues(s.document)
 	s.plainRoute(op, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		document, err := encoded()
 		if err != nil {

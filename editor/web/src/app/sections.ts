@@ -1,0 +1,15 @@
+import { type ComponentType, lazy } from "react";
+
+export interface Section {
+  path: string;
+  title: string;
+  /** It also gets every address below the path. */
+  page: ComponentType;
+}
+
+/** The pages of the main navigation, in its order. */
+export const sections: Section[] = [
+  { path: "/flows", title: "Flows", page: lazy(() => import("../pages/flows/FlowsPage")) },
+  { path: "/deadletters", title: "Dead letters", page: lazy(() => import("../pages/deadletters/DeadLettersPage")) },
+  { path: "/settings", title: "Settings", page: lazy(() => import("../pages/settings/SettingsPage")) },
+];

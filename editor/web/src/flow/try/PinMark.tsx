@@ -1,0 +1,3 @@
+export function PinMark(_: { node: string; pin: string }) {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function Watching(_: { flow: string }) {
+  return null;
+}

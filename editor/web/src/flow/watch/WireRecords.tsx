@@ -1,0 +1,4 @@
+import type { Wire } from "../model";
+export function WireRecords(_: { wire: Wire }) {
+  return null;
+}

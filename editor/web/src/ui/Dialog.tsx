@@ -1,0 +1,48 @@
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { IconButton } from "./Button";
+
+interface DialogProps {
+  title: string;
+  /** A drawer slides over the right side at full height. */
+  shape?: "narrow" | "wide" | "drawer";
+  /** The buttons. With onSubmit, one of type "submit" also answers Enter in a field. */
+  footer?: ReactNode;
+  onSubmit?: () => void;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** It is open for as long as it is rendered, and then gives the focus back. */
+export function Dialog({ title, shape = "narrow", footer, onSubmit, onClose, children }: DialogProps) {
+  const [opener] = useState(document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="overlay" />
+        <Radix.Content
+          asChild
+          className={`dialog ${shape}`}
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+        >
+          <form
+            onSubmit={(event) => {
+              event.preventDefault();
+              event.stopPropagation();
+              onSubmit?.();
+            }}
+          >
+            <div className="dialog-head">
+              <Radix.Title className="grow clip">{title}</Radix.Title>
+              <IconButton label="Close" icon={X} onClick={onClose} />
+            </div>
+            <div className="dialog-body stack">{children}</div>
+            {footer && <div className="dialog-foot">{footer}</div>}
+          </form>
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}

@@ -1,0 +1,40 @@
+import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Pinflow`;
+  }, [title]);
+}
+
+export function Page({ title, actions, children }: { title: string; actions?: ReactNode; children: ReactNode }) {
+  useTitle(title);
+  return (
+    <div className="page">
+      <div className="page-head">
+        <h1 className="grow clip">{title}</h1>
+        {actions}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** Its children say what to do next. */
+export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children: ReactNode }) {
+  return (
+    <div className="empty">
+      <Icon />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Loading() {
+  return (
+    <div className="empty" role="status" aria-label="Loading">
+      <LoaderCircle className="spin" />
+    </div>
+  );
+}
