@@ -14,6 +14,14 @@ interface DialogProps {
   children: ReactNode;
 }
 
+function focusFirstField(event: Event): void {
+  const fields = ".dialog-body :is(input, textarea, select):enabled:not([readonly], [hidden], [type=file])";
+  const field = (event.target as Element).querySelector<HTMLElement>(fields);
+  if (!field) return;
+  event.preventDefault();
+  field.focus();
+}
+
 /** It is open for as long as it is rendered, and then gives the focus back. */
 export function Dialog({ title, shape = "narrow", footer, onSubmit, onClose, children }: DialogProps) {
   const [opener] = useState(document.activeElement);
@@ -25,6 +33,7 @@ export function Dialog({ title, shape = "narrow", footer, onSubmit, onClose, chi
           asChild
           className={`dialog ${shape}`}
           aria-describedby={undefined}
+          onOpenAutoFocus={focusFirstField}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         >
           <form
