@@ -32,11 +32,13 @@ Examples:
 	pinflow run transform.json   # work through files, without a server`
 
 type commands struct {
-	Serve  serveCommand  `cmd:"" help:"Run flows and serve their HTTP API."`
+	Serve  serveCommand  `cmd:"" help:"Run flows, and serve the editor and the HTTP API."`
 	Run    runCommand    `cmd:"" help:"Run one flow to its end, without a server."`
 	Check  checkCommand  `cmd:"" help:"Report every problem in flow files."`
 	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
+
+	LoginLink loginLinkCommand `cmd:"" help:"Print a one-time link that signs you in to the editor."`
 
 	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`
 

@@ -17,6 +17,7 @@ import (
 	"pinflow/nodes"
 	"pinflow/nodes/files"
 	"pinflow/nodes/web"
+	"pinflow/runtime/auth"
 	"pinflow/runtime/store"
 )
 
@@ -26,13 +27,15 @@ type serveCommand struct {
 	Data      string      `default:"data" placeholder:"DIR" help:"The data folder, made on first use. Default: ${default}."`
 	Listen    string      `default:"${address}" help:"Host and port to listen on; port 0 takes a free one."`
 	Files     string      `placeholder:"DIR" help:"The only folder that file nodes reach. Default: files in the data folder."`
-	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy."`
+	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy or under a name of its own. It may have a path."`
 	Engine    engineFlags `embed:""`
 	Flows     []string    `arg:"" optional:"" name:"flow" help:"Flow files. Each is deployed if it is new or has changed since it was last given."`
+
+	public editor.PublicURL
 }
 
 func (*serveCommand) Help() string {
-	return `What was deployed before runs again. SIGTERM or Ctrl-C lets running records finish for up to 10 seconds; a second one ends at once.
+	return `Until you set a password, it prints a link that opens the editor. What was deployed before runs again. SIGTERM or Ctrl-C lets running records finish for up to 10 seconds; a second one ends at once.
 
 PINFLOW_ADMIN_TOKEN sets the API's token; without it, a random one is kept in the data folder as admin-token. PINFLOW_SECRET_KEY (32 bytes, base64) encrypts secrets in place of the data folder's key file.
 
@@ -49,11 +52,11 @@ func (c *serveCommand) Validate() error {
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
 		return fmt.Errorf("--listen must be a host and a port, such as %s, not %q", defaultAddress, c.Listen)
 	}
-	if c.PublicURL == "" {
-		return nil
+	var err error
+	if c.public, err = editor.ParsePublicURL(c.PublicURL); err != nil {
+		return fmt.Errorf("--public-url %w", err)
 	}
-	_, err := parseWebAddress("--public-url", c.PublicURL)
-	return err
+	return nil
 }
 
 func parseWebAddress(flag, text string) (*url.URL, error) {
@@ -83,15 +86,22 @@ func (c *serveCommand) Run(p *program) error {
 	if err != nil {
 		return err
 	}
-	server, err := c.prepare(in, flowFiles)
+	server, err := c.prepare(in, flowFiles, listener)
 	if err == nil {
 		err = serve(ctx, in, server, listener)
 	}
 	return errors.Join(err, stop(in, server))
 }
 
+// site is an HTTP server that is ready to serve.
+type site struct {
+	*http.Server
+	users *auth.Auth
+	links linkFile
+}
+
 // prepare deploys the files and makes the HTTP server. Until it serves, callers wait in the listener's backlog.
-func (c *serveCommand) prepare(in *instance, flowFiles []flowFile) (*http.Server, error) {
+func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.Listener) (*site, error) {
 	token, err := adminToken(c.Data, in.log)
 	if err != nil {
 		return nil, err
@@ -108,31 +118,51 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile) (*http.Server
 			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
 		}
 	}
+	links, err := keepLinkFile(c.Data, c.editorURL(listener))
+	if err != nil {
+		return nil, err
+	}
+	users := auth.New(in.Store, links.Key)
+	listenHost, _, _ := net.SplitHostPort(c.Listen)
+	machine, _ := os.Hostname() // without one, the other names still work
 	in.Flows.Begin()
 	handler := editor.New(editor.Options{
 		Runtime:    in.Runtime,
 		Inbound:    web.NewRouter(in.Flows.Listeners),
+		Auth:       users,
 		AdminToken: token,
+		PublicURL:  c.public,
+		Hosts:      []string{listenHost, machine},
 		Version:    version(),
 		Log:        in.log,
 	})
 	in.closers = append(in.closers, func() error { handler.Close(); return nil })
 	// There is no write timeout, as a flow may take as long as it likes to answer.
-	return &http.Server{
+	return &site{users: users, links: links, Server: &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       5 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          stdlog.New(in.log.With().Str("level", "warn").Logger(), "", 0),
-	}, nil
+	}}, nil
+}
+
+// editorURL gives where a browser finds the editor.
+func (c *serveCommand) editorURL(listener net.Listener) string {
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return cmp.Or(c.public.String(), "http://"+net.JoinHostPort(host, port))
 }
 
 // serve answers requests until ctx ends.
-func serve(ctx context.Context, in *instance, server *http.Server, listener net.Listener) error {
+func serve(ctx context.Context, in *instance, server *site, listener net.Listener) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	in.log.Info().Str("url", "http://"+listener.Addr().String()).Strs("flows", in.Flows.Deployed()).Msg("Ready")
+	announceEditor(ctx, server.links, server.users, in.log)
 	select {
 	case err := <-failed:
 		return err
@@ -143,7 +173,7 @@ func serve(ctx context.Context, in *instance, server *http.Server, listener net.
 }
 
 // stop ends the requests, then the flows, then the store. There is no server after a failed start.
-func stop(in *instance, server *http.Server) error {
+func stop(in *instance, server *site) error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
 	if server != nil {

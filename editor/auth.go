@@ -1,37 +1,111 @@
 package editor
 
 import (
+	"bufio"
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
+	"net"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/gorilla/websocket"
+	"github.com/rs/zerolog"
+
 	"pinflow/editor/api"
+	"pinflow/runtime/auth"
 )
 
-// A credential is one way in: it reports whether a request carries it.
-type credential func(*http.Request) bool
-
-// authenticate lets a request for the API or the metrics through only with one of the credentials.
-func authenticate(next http.Handler, credentials ...credential) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		guarded := strings.HasPrefix(r.URL.Path, "/api/") || r.URL.Path == "/metrics"
-		if guarded && !slices.ContainsFunc(credentials, func(carries credential) bool { return carries(r) }) {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="pinflow"`)
-			api.Refuse(w, http.StatusUnauthorized, "send Authorization: Bearer with the token that the server was given as PINFLOW_ADMIN_TOKEN")
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+// guard lets a request through to the API with the admin token or a browser's session, and notes its caller.
+type guard struct {
+	next       http.Handler
+	auth       *auth.Auth
+	address    *address
+	adminToken string
+	log        zerolog.Logger
 }
 
-func bearer(token string) credential {
-	// Digests are compared, so that the time taken does not tell the token's length either.
-	want := sha256.Sum256([]byte(token))
-	return func(r *http.Request) bool {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(given)))
-		return token != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	cookie := g.address.cookie(r)
+	switch {
+	case api.IsSessionCall(r.URL.Path):
+		g.serveBrowser(w, r, cookie)
+	case g.bearsAdminToken(r):
+		// No page can make a browser send a token, so neither Host nor Origin matters.
+		g.next.ServeHTTP(w, r.WithContext(auth.WithCaller(r.Context(), auth.AdminToken)))
+	case r.URL.Path != metricsPath && len(r.CookiesNamed(cookie.Name)) > 0:
+		g.serveBrowser(w, r, cookie)
+	default:
+		refuseStranger(w)
 	}
+}
+
+func refuseStranger(w http.ResponseWriter) {
+	w.Header().Set("WWW-Authenticate", `Bearer realm="pinflow"`)
+	api.Refuse(w, http.StatusUnauthorized, "sign in, or send Authorization: Bearer with the server's admin token (PINFLOW_ADMIN_TOKEN, or else admin-token in its data folder)")
+}
+
+func (g *guard) bearsAdminToken(r *http.Request) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	// Digests are compared, so that the time taken does not tell the token's length either.
+	want, got := sha256.Sum256([]byte(g.adminToken)), sha256.Sum256([]byte(strings.TrimSpace(given)))
+	return g.adminToken != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+func (g *guard) serveBrowser(w http.ResponseWriter, r *http.Request, cookie http.Cookie) {
+	if err := g.address.checkBrowser(r); err != nil {
+		api.Refuse(w, http.StatusForbidden, err.Error())
+		return
+	}
+	ctx := r.Context()
+	session, err := g.session(ctx, r.CookiesNamed(cookie.Name))
+	switch {
+	case err != nil:
+		if ctx.Err() == nil {
+			g.log.Error().Err(err).Msg("cannot read a session")
+		}
+		api.Refuse(w, http.StatusInternalServerError, "the session cannot be read; the server's log says why")
+		return
+	case session != nil:
+		ctx = auth.WithCaller(ctx, session.Caller())
+		if websocket.IsWebSocketUpgrade(r) {
+			w = &sessionSocket{ResponseWriter: w, awaitEnd: func() bool { return g.auth.AwaitEnd(r.Context(), *session) }}
+		}
+	case !api.IsSessionCall(r.URL.Path):
+		refuseStranger(w)
+		return
+	}
+	g.next.ServeHTTP(w, r.WithContext(api.WithBrowser(ctx, api.Browser{Session: session, Cookie: cookie, Source: g.address.source(r)})))
+}
+
+// maxCookiesTried bounds the reads that one request can cause.
+const maxCookiesTried = 8
+
+// session gives nil if no cookie has one. There may be several, if a neighbour on this host has set the same name.
+func (g *guard) session(ctx context.Context, cookies []*http.Cookie) (*auth.Session, error) {
+	for _, cookie := range cookies[:min(len(cookies), maxCookiesTried)] {
+		if session, err := g.auth.Session(ctx, cookie.Value); !errors.Is(err, auth.ErrNoSession) {
+			return &session, err
+		}
+	}
+	return nil, nil
+}
+
+// sessionSocket closes a WebSocket when the session that opened it ends.
+type sessionSocket struct {
+	http.ResponseWriter
+	awaitEnd func() bool
+}
+
+func (s *sessionSocket) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffered, err := http.NewResponseController(s.ResponseWriter).Hijack()
+	if err == nil {
+		go func() {
+			if s.awaitEnd() {
+				conn.Close()
+			}
+		}()
+	}
+	return conn, buffered, err
 }

@@ -8,9 +8,12 @@ import (
 
 	"github.com/gorilla/websocket"
 	"github.com/tidwall/gjson"
+
+	"pinflow/editor"
+	"pinflow/editor/api"
 )
 
-func TestEveryDocumentedCallButTheHealthChecksNeedsTheToken(t *testing.T) {
+func TestEveryDocumentedCallButHealthAndSigningInNeedsTheToken(t *testing.T) {
 	s := start(t)
 	document := s.call("GET /api/openapi.json", "").is(200, "openapi", "3.1.0")
 	ids := map[string]bool{}
@@ -20,7 +23,7 @@ func TestEveryDocumentedCallButTheHealthChecksNeedsTheToken(t *testing.T) {
 			r := s.call(strings.ToUpper(method)+" "+path, "", "Authorization", "Bearer wrong")
 			if path == "/healthz" || path == "/readyz" {
 				r.is(200)
-			} else {
+			} else if !api.IsSessionCall(path) {
 				r.fails(401, "UNAUTHORIZED")
 			}
 		}
@@ -35,7 +38,7 @@ func TestEveryDocumentedCallButTheHealthChecksNeedsTheToken(t *testing.T) {
 }
 
 func TestWithoutATokenNobodyIsAdmitted(t *testing.T) {
-	s := startWith(t, "")
+	s := startWith(t, editor.Options{})
 	for _, header := range []string{"", "Bearer", "Bearer ", "Bearer " + token} {
 		s.call("GET /api/flows", "", "Authorization", header).fails(401, "UNAUTHORIZED")
 	}

@@ -18,10 +18,14 @@ import (
 	"pinflow/nodes"
 	"pinflow/nodes/web"
 	"pinflow/runtime"
+	"pinflow/runtime/auth"
 	"pinflow/runtime/store/bolt"
 )
 
-const token = "admin-token"
+const (
+	token                = "admin-token"
+	linkKey auth.LinkKey = "link-key"
+)
 
 // site is a whole server on loopback.
 type site struct {
@@ -30,9 +34,9 @@ type site struct {
 	editor *editor.Server
 }
 
-func start(t *testing.T) *site { return startWith(t, token) }
+func start(t *testing.T) *site { return startWith(t, editor.Options{AdminToken: token}) }
 
-func startWith(t *testing.T, adminToken string) *site {
+func startWith(t *testing.T, o editor.Options) *site {
 	t.Helper()
 	db, err := bolt.Open(t.TempDir())
 	if err != nil {
@@ -42,7 +46,8 @@ func startWith(t *testing.T, adminToken string) *site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	handler := editor.New(editor.Options{Runtime: r, Inbound: web.NewRouter(r.Flows.Listeners), AdminToken: adminToken, Version: "test"})
+	o.Runtime, o.Auth, o.Inbound, o.Version = r, auth.New(db, linkKey), web.NewRouter(r.Flows.Listeners), "test"
+	handler := editor.New(o)
 	server := httptest.NewServer(handler)
 	t.Cleanup(func() {
 		handler.Close()
@@ -74,6 +79,7 @@ func (s *site) call(request, body string, headers ...string) response {
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
+	req.Host = req.Header.Get("Host")
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
 		s.t.Fatal(err)

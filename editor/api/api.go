@@ -13,11 +13,13 @@ import (
 
 	"pinflow/editor/live"
 	"pinflow/runtime"
+	"pinflow/runtime/auth"
 )
 
 // Options are what the API works on.
 type Options struct {
 	Runtime *runtime.Runtime
+	Auth    *auth.Auth
 	Live    *live.Hub
 	Version string
 	Log     zerolog.Logger
@@ -25,6 +27,7 @@ type Options struct {
 
 type server struct {
 	*runtime.Runtime
+	auth *auth.Auth
 	live *live.Hub
 	log  zerolog.Logger
 	mux  *http.ServeMux
@@ -35,7 +38,7 @@ type server struct {
 func New(o Options) http.Handler { return newServer(o) }
 
 func newServer(o Options) *server {
-	s := &server{Runtime: o.Runtime, live: o.Live, log: o.Log, mux: http.NewServeMux()}
+	s := &server{Runtime: o.Runtime, auth: o.Auth, live: o.Live, log: o.Log, mux: http.NewServeMux()}
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI:       newDocument(o.Version),
 		Formats:       huma.DefaultFormats,
@@ -49,6 +52,7 @@ func newServer(o Options) *server {
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
 	s.secretRoutes()
+	s.sessionRoutes()
 	s.liveRoute()
 	s.healthRoutes()
 	s.documentRoute()

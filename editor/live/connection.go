@@ -19,7 +19,7 @@ const (
 )
 
 // Serve turns a request into a WebSocket and sends a flow's status until either side ends it.
-// refuse answers a request that cannot become one, such as one from another site's page.
+// refuse answers a request that cannot become one.
 func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, flow string, refuse func(w http.ResponseWriter, status int, detail string)) {
 	s := h.join(flow)
 	if s == nil {
@@ -29,6 +29,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, flow string, refuse 
 	defer h.leave(flow, s)
 	upgrader := websocket.Upgrader{
 		HandshakeTimeout: writeTimeout,
+		CheckOrigin:      func(*http.Request) bool { return true }, // package editor has, and knows of proxies
 		Error:            func(w http.ResponseWriter, _ *http.Request, status int, why error) { refuse(w, status, why.Error()) },
 	}
 	conn, err := upgrader.Upgrade(w, r, nil)

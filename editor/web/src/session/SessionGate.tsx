@@ -1,4 +1,65 @@
-import type { ReactNode } from "react";
+import "./session.css";
+import { Dialog } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/client";
+import logo from "../app/logo.svg";
+import { ErrorNotice } from "../ui/Notice";
+import { Loading, useTitle } from "../ui/Page";
+import { holdCalls } from "./holdCalls";
+import { SignIn } from "./SignIn";
+import { type Session, useSession } from "./session";
+
+api.use(holdCalls);
+
+/** Shows its children once someone is signed in. If the session then ends they stay, behind a dialog. */
 export function SessionGate({ children }: { children: ReactNode }) {
-  return children;
+  const { data: session, error } = useSession();
+  const [admitted, setAdmitted] = useState(false);
+  if (session?.signedIn && !admitted) setAdmitted(true);
+
+  if (!session && !error) return <Loading />;
+  if (!session || !admitted) return <SignInPage>{session ? <SignIn session={session} /> : <ErrorNotice error={error} />}</SignInPage>;
+  return (
+    <>
+      {children}
+      {!session.signedIn && <SignInAgain session={session} />}
+    </>
+  );
+}
+
+function SignInPage({ children }: { children: ReactNode }) {
+  useTitle("Sign in");
+  return (
+    <main className="sign-in-page">
+      <div className="sign-in card stack">
+        <img src={logo} alt="" width={36} height={36} />
+        <h1>Sign in to Pinflow</h1>
+        {children}
+      </div>
+    </main>
+  );
+}
+
+function SignInAgain({ session }: { session: Session }) {
+  const [opener] = useState(document.activeElement);
+  return (
+    <Dialog.Root open>
+      <Dialog.Portal>
+        <Dialog.Overlay className="overlay sign-in-page">
+          <Dialog.Content
+            className="sign-in card stack"
+            // The page behind has keys of its own.
+            onKeyDown={(event) => event.stopPropagation()}
+            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          >
+            <Dialog.Title>Sign in again</Dialog.Title>
+            <Dialog.Description className="muted">
+              Your session has ended. Keep this tab open, and you will go on where you were.
+            </Dialog.Description>
+            <SignIn session={session} />
+          </Dialog.Content>
+        </Dialog.Overlay>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
 }
