@@ -9,7 +9,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pinflow/flows"
-	"pinflow/runtime/deploy"
 	"pinflow/runtime/drafts"
 	"pinflow/runtime/store"
 )

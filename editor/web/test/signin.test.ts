@@ -66,7 +66,7 @@ test("the first start's link opens the editor once, and a password takes over fr
   await chooseFromAccount(other, "Name and password");
   await other.getByLabel("Current password").fill("the first password");
   await saveNewPassword(other, "the second password");
-  await other.getByText("Your password is set.").waitFor();
+  await other.getByText("Your password is set.", { exact: true }).waitFor();
   await page.reload();
   await page.getByRole("heading", { name: "Sign in to Pinflow" }).waitFor();
 
