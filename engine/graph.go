@@ -97,6 +97,7 @@ func (g *Graph) build(nodeType *NodeType, node flows.Node, env Environment) erro
 		return errors.New("the node type has an input pin but no Handle method")
 	}
 	n.output(OutputPin) // made now, since hops only read the map
+	n.joinTraffic()
 	return nil
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"pinflow/engine/record"
@@ -15,11 +16,13 @@ type Output struct {
 	node  *graphNode
 	pin   string
 	wires []wire
+	sent  *atomic.Int64
 }
 
 type wire struct {
 	to   *graphNode
 	step uint64
+	tap  *Tap
 }
 
 // Wired reports whether anything is behind the pin.
@@ -28,9 +31,15 @@ func (o *Output) Wired() bool { return len(o.wires) > 0 }
 // Send calls each node behind the pin, in wire order, and stops at the first
 // error, which is a *record.Error. It rebinds the hop's scope.
 func (o *Output) Send(h *Hop, r record.Record) error {
+	if o.Wired() {
+		o.sent.Add(1)
+	}
 	delivery := h.delivery
 	for i := range o.wires {
 		w := &o.wires[i]
+		if w.tap.allowance.Load() > 0 {
+			w.tap.take(h, &r)
+		}
 		h.delivery = delivery.Derive(w.step)
 		if failure := h.call(w.to, &r); failure != nil {
 			h.delivery = delivery

@@ -9,6 +9,8 @@ type NodeState struct {
 
 	// A holder stages its counts; every other node's calls are counted here.
 	Entered, Succeeded, Failed atomic.Int64
+
+	traffic traffic
 }
 
 // Counts reads the calls counted so far.

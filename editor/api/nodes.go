@@ -19,6 +19,7 @@ func (s *server) nodeRoutes() {
 	route(s, operation("pauseNode", "POST"+node+"/pause", "Pause a holder or a self-starting source"), s.setPaused(true))
 	route(s, operation("resumeNode", "POST"+node+"/resume", "Resume a node"), s.setPaused(false))
 	route(s, operation("purgeNode", "POST"+node+"/purge", "Remove all records from a holder"), s.purge)
+	route(s, operation("listSamples", "GET /api/flows/{id}/samples", "List the last records on a wire, and sample it for ten more seconds"), s.listSamples)
 	inject := upload(operation("injectNode", "POST"+node+"/inject", "Start a record, with the body as its payload if there is one"), maxInjectedBytes)
 	route(s, inject, s.inject).RequestBody.Required = false
 }

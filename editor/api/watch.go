@@ -15,7 +15,10 @@ import (
 
 func (s *server) liveRoute() {
 	op := operation("watchFlow", "GET /api/live", "Watch a flow's status on a WebSocket")
-	op.Parameters = []*huma.Param{{Name: "flow", In: "query", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
+	op.Parameters = []*huma.Param{
+		{Name: "flow", In: "query", Required: true, Schema: &huma.Schema{Type: huma.TypeString}},
+		{Name: "heartbeat", In: "query", Description: "Also send a message after each second with no change.", Schema: &huma.Schema{Type: huma.TypeBoolean}},
+	}
 	op.Responses["101"] = &huma.Response{Description: "Each message has this shape", Content: content(jsonType, schemaOf[live.Message](s))}
 	s.plainRoute(op, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		flow := r.URL.Query().Get("flow")

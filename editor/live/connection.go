@@ -14,6 +14,8 @@ const (
 	closeTimeout = 250 * time.Millisecond
 	pingPeriod   = 20 * time.Second
 	pongTimeout  = 2*pingPeriod + writeTimeout
+	// heartbeatPeriod lets a page, which cannot see pings, tell a quiet flow from a dead connection.
+	heartbeatPeriod = time.Second
 	// maxIncoming bounds a browser's messages, which are read and dropped.
 	maxIncoming = 1 << 10
 )
@@ -43,7 +45,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, flow string, refuse 
 		end()
 	})
 	h.active.Go(func() { keepAlive(ctx, conn) })
-	send(ctx, conn, s)
+	send(ctx, conn, s, r.URL.Query().Get("heartbeat") == "true")
 }
 
 // listen returns once the browser has gone, fallen silent or sent too much.
@@ -75,25 +77,30 @@ func keepAlive(ctx context.Context, conn *websocket.Conn) {
 }
 
 // send passes on the latest sample whenever the browser is ready for one, so a slow browser skips samples.
-func send(ctx context.Context, conn *websocket.Conn, s *sampler) {
+func send(ctx context.Context, conn *websocket.Conn, s *sampler, heartbeats bool) {
+	var quiet <-chan time.Time
 	for seen := 0; ; {
 		latest := s.latest.Load()
 		if latest.err != nil {
 			sayGoodbye(conn, websocket.CloseInternalServerErr, "cannot read the status")
 			return
 		}
-		if latest.number > seen {
+		if latest.number > 0 {
 			_ = conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // only notes the time
 			if conn.WriteMessage(websocket.TextMessage, latest.messageAfter(seen)) != nil {
 				return
 			}
 			seen = latest.number
+			if heartbeats {
+				quiet = time.After(heartbeatPeriod)
+			}
 			time.Sleep(messageGap)
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-latest.outdated:
+		case <-quiet:
 		}
 	}
 }

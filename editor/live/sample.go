@@ -36,7 +36,7 @@ func (s *sample) followedBy(status deploy.Status, err error) *sample {
 	changed := status
 	changed.Nodes = map[string]deploy.NodeStatus{}
 	for id, node := range status.Nodes {
-		if node != s.status.Nodes[id] {
+		if !node.Equal(s.status.Nodes[id]) {
 			changed.Nodes[id] = node
 		}
 	}
@@ -58,10 +58,20 @@ func sameShape(old, next deploy.Status) bool {
 
 // messageAfter gives what brings a watcher here from the sample with that number.
 func (s *sample) messageAfter(seen int) []byte {
+	if seen == s.number {
+		return s.heartbeat()
+	}
 	if s.change != nil && seen == s.number-1 && seen > 0 {
 		return s.change
 	}
 	return s.full()
+}
+
+// heartbeat is a change in which nothing has changed.
+func (s *sample) heartbeat() []byte {
+	unchanged := s.status
+	unchanged.Nodes = map[string]deploy.NodeStatus{}
+	return encode(Message{Status: unchanged})
 }
 
 func encode(m Message) []byte {

@@ -98,7 +98,7 @@ func (l *lookup) raw(s *Scope, names []string) ([]byte, error) {
 		}
 		return doc, nil
 	case varError:
-		doc = describe(s.failure)
+		doc = ErrorJSON(s.failure)
 	case varGlobals:
 		if doc, found = s.pool.values.Global(names[0], names[1]); !found && !l.optional {
 			return nil, fmt.Errorf("there is no global %s.%s", names[0], names[1])
@@ -165,8 +165,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// describe gives what `error` holds.
-func describe(failure *record.Error) []byte {
+// ErrorJSON gives what `error` holds.
+func ErrorJSON(failure *record.Error) []byte {
 	if failure == nil {
 		return nil
 	}

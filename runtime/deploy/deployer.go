@@ -46,6 +46,7 @@ type Deployer struct {
 	scopes    *expression.Pool
 	committer *commit.Committer
 	janitor   *janitor
+	taps      openTaps
 
 	// control lets one deploy, stop or pause happen at a time.
 	control   sync.Mutex

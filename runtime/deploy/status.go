@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"pinflow/engine"
@@ -35,6 +36,14 @@ type NodeStatus struct {
 	Message string    `json:"message"`
 	Paused  bool      `json:"paused"`
 	NextDue time.Time `json:"nextDue,omitzero"`
+
+	Sent map[string]int64 `json:"sent,omitempty" doc:"The records that each wired output pin has sent since the server started."`
+}
+
+// Equal reports whether nothing has changed.
+func (s NodeStatus) Equal(other NodeStatus) bool {
+	return s.Counts == other.Counts && s.Message == other.Message && s.Paused == other.Paused &&
+		s.NextDue.Equal(other.NextDue) && maps.Equal(s.Sent, other.Sent)
 }
 
 // Status reads a flow's counters, in a time that does not depend on its backlog.
@@ -77,6 +86,7 @@ func (n *node) status(stored engine.Counts) NodeStatus {
 	if p == nil {
 		return status
 	}
+	status.Sent = p.revision.graph.Sent(n.id)
 	if failure := p.failure.Load(); failure != nil {
 		status.Message = (*failure).Error()
 	} else if reporter, ok := p.built.(engine.Reporter); ok {
