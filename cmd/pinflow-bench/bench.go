@@ -75,7 +75,7 @@ func (b *bench) compare(ctx context.Context, name string) error {
 		if size == "large" {
 			length, label, count = largeBytes, largeLabel, count/largeShare
 		}
-		t := trial{orders: newOrders(length), count: b.scaled(count), limit: b.Limit}
+		t := trial{orders: newOrders(length), count: b.scaled(count), limit: b.Limit, editors: b.Editors}
 		for _, t.contender = range interleave(b.contenders, b.Rounds) {
 			err := b.inFolder(t, func(t trial) error {
 				figures, err := workload.run(ctx, t)

@@ -36,6 +36,7 @@ type options struct {
 	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog."`
 	Limit        time.Duration `default:"40s" help:"Time for one contender's load. A slower one is rated on what it did."`
 	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog."`
+	Editors      int           `placeholder:"N" help:"Watch Pinflow's relay on N live connections, and poll one wire's samples, as open editors do."`
 	Env          []string      `short:"e" sep:"none" placeholder:"KEY=VALUE" help:"Add to Pinflow's environment. Can be repeated."`
 	Dir          string        `type:"existingdir" placeholder:"DIR" help:"Where the contenders keep their files (the cache folder). Use a real disk: syncing to tmpfs is free."`
 }
@@ -47,6 +48,8 @@ func (o *options) Validate() error {
 		return errors.New("--rounds must be from 1 to 100")
 	case !(o.Scale > 0 && o.Scale <= 10):
 		return errors.New("--scale must be above 0 and at most 10")
+	case o.Editors < 0 || o.Editors > 1000:
+		return errors.New("--editors must be from 0 to 1000")
 	case o.Limit <= 0 || o.BacklogLimit <= 0:
 		return errors.New("--limit and --backlog-limit must be above 0")
 	}
@@ -104,6 +107,9 @@ func (b *bench) print(out io.Writer, skipped []string) {
 	fmt.Fprintf(out, "Hardware, shared with the load and the sink: %s.\n", hardware())
 	if len(b.Env) > 0 {
 		fmt.Fprintf(out, "Added to Pinflow's environment: `%s`.\n", strings.Join(b.Env, " "))
+	}
+	if b.Editors > 0 {
+		fmt.Fprintf(out, "Editors open during Pinflow's relay: %d.\n", b.Editors)
 	}
 	if len(skipped) > 0 {
 		fmt.Fprintf(out, "Skipped, because installing failed: %s.\n", strings.Join(skipped, ", "))

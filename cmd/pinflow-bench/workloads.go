@@ -15,6 +15,7 @@ type trial struct {
 	orders    *orders
 	count     int
 	limit     time.Duration
+	editors   int
 }
 
 type workload struct {
@@ -27,7 +28,7 @@ func comparedWorkloads() map[string]workload {
 	return map[string]workload{
 		"transform": {200_000, runTransform},
 		"reply":     {200_000, served("reply", replyRate)},
-		"relay":     {relayCount, served("relay", relayRate)},
+		"relay":     {relayCount, served("relay", watched(relayRate))},
 		"outage":    {100_000, runOutage},
 	}
 }
