@@ -1,4 +1,78 @@
+import { List, Send } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Button } from "../../ui/Button";
+import { count } from "../../ui/format";
+import { Badge } from "../../ui/Notice";
+import { Time } from "../../ui/Time";
 import type { NodeType } from "../model";
-export function NodeActivity(_: { node: string; type: NodeType }) {
-  return null;
+import { Address } from "./Address";
+import { PauseButton, PurgeButton, useInject } from "./controls";
+import { deadLettersOf, showWaiting, useNodeView } from "./nodeView";
+import { perSecond } from "./rates";
+
+/** A node's live numbers and controls, for its side panel. */
+export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
+  const { flow, counts, rate, line, tone, stale, due } = useNodeView(node, type);
+  const inject = useInject(flow, node);
+  const { holder, source, injects, queues } = type.traits;
+  return (
+    <section className={`stack activity tone-${tone}`} aria-label="Activity" data-stale={stale || undefined}>
+      <div className="row">
+        <span className="live-line">{line}</span>
+        {counts?.paused && <Badge tone="warn">Paused</Badge>}
+        {due && !queues && (
+          <span className="live-aside">
+            next <Time at={due} due />
+          </span>
+        )}
+      </div>
+      {!counts && line && <p className="muted">Deploy the flow to see this node's counters.</p>}
+      {counts && (
+        <dl className="activity-figures">
+          <Figure name="Entered">{count(counts.entered)}</Figure>
+          <Figure name="Succeeded">{count(counts.succeeded)}</Figure>
+          <Figure name="Failed">{count(counts.failed)}</Figure>
+          {holder && (
+            <>
+              <Figure name="Waiting">{count(counts.waiting)}</Figure>
+              <Figure name="Gave up">
+                <Link to={deadLettersOf(flow, node)} title="Show the dead letters">
+                  {count(counts.gaveUp)}
+                </Link>
+              </Figure>
+              <Figure name="Purged">{count(counts.purged)}</Figure>
+            </>
+          )}
+          <Figure name="Rate">{stale ? "–" : perSecond(rate)}</Figure>
+        </dl>
+      )}
+      {counts && (holder || source) && (
+        <div className="row activity-controls">
+          {injects && (
+            <Button icon={Send} onClick={() => inject.mutate()}>
+              Inject
+            </Button>
+          )}
+          {holder && (
+            <Button icon={List} onClick={() => showWaiting(node)}>
+              Records
+            </Button>
+          )}
+          <PauseButton flow={flow} node={node} />
+          {holder && <PurgeButton flow={flow} node={node} />}
+        </div>
+      )}
+      {type.name === "http-in" && <Address node={node} />}
+    </section>
+  );
+}
+
+function Figure({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd className="number">{children}</dd>
+    </div>
+  );
 }
