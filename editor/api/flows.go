@@ -86,12 +86,18 @@ func (s *server) getProblems(ctx context.Context, in *FlowPath) (*tagged[Checked
 	return &tagged[Checked]{ETag: etag(draft.Version), Body: checked(draft)}, nil
 }
 
+// SavedDraft answers a save.
+type SavedDraft struct {
+	Checked
+	Cleaned string `json:"cleaned,omitempty" doc:"If credentials were moved into secrets: the file as it was sent, with references in their place."`
+}
+
 func (s *server) saveFlow(ctx context.Context, in *struct {
 	FlowPath
 	Precondition
 	RawBody []byte
 },
-) (*written[Checked], error) {
+) (*written[SavedDraft], error) {
 	current, err := s.Drafts.Stored(ctx, in.ID)
 	expect, err := in.require(current.Version, err)
 	if err != nil {
@@ -101,7 +107,7 @@ func (s *server) saveFlow(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return wrote(expect == store.Absent, draft.Version, checked(draft)), nil
+	return wrote(expect == store.Absent, draft.Version, SavedDraft{checked(draft), string(draft.Cleaned)}), nil
 }
 
 func (s *server) importFlow(ctx context.Context, in *struct{ RawBody []byte }) (*tagged[Checked], error) {

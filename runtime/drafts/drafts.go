@@ -3,6 +3,7 @@
 package drafts
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Draft struct {
 	Updated time.Time
 	// Problems have the lines of the file that was given to Save or Import, and otherwise those of File.
 	Problems flows.Problems
+	// Cleaned is the file that was given to Save, with references in place of its credentials. It is nil if that changed nothing.
+	Cleaned []byte
 }
 
 // New gives the drafts in a store.
@@ -132,7 +135,11 @@ func (d *Drafts) Save(ctx context.Context, file, id string, data []byte, expect 
 		message := fmt.Sprintf("the flow's id is %q, so it cannot be saved as %q", c.Flow.ID, id)
 		return Draft{}, append(flows.Problems{{File: file, Field: "id", Message: message}}, c.Problems...)
 	}
-	return d.Put(ctx, c, expect)
+	draft, err := d.Put(ctx, c, expect)
+	if err == nil && !bytes.Equal(c.Cleaned.File, data) {
+		draft.Cleaned = c.Cleaned.File
+	}
+	return draft, err
 }
 
 // Import makes a file a new draft, under a new id if its own is taken.

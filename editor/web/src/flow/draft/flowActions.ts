@@ -1,0 +1,46 @@
+import { Braces, Download, History, Pause, Play, Redo2, Rocket, Save, Settings2, Square, Trash2, Undo2, Upload } from "lucide-react";
+import { api } from "../../api/client";
+import { toast } from "../../ui/toast";
+import { setParams } from "../../ui/useParam";
+import type { Action } from "../actions";
+import { useLive } from "../watch/store";
+import { getDraft } from "./calls";
+import type { Saver } from "./saver";
+import { useDraft } from "./store";
+
+export type DialogName = "deploy" | "settings" | "json" | "import" | "delete";
+
+const tellingFailure = (work: () => Promise<unknown>) => (): void => void work().catch((error: Error) => toast(error.message, "bad"));
+
+async function exportFlow(saver: Saver): Promise<void> {
+  await saver.saved();
+  const { text } = await getDraft(saver.id);
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: `${saver.id}.json` }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** All that can be done to the flow as a whole. */
+export function flowActions(saver: Saver, show: (dialog: DialogName) => void): Action[] {
+  const history = useDraft.temporal.getState;
+  const control = (verb: "pause" | "resume" | "stop", from: string[]) => ({
+    id: `${verb}-flow`,
+    enabled: () => from.includes(useLive.getState().status?.state ?? ""),
+    run: tellingFailure(() => api.POST(`/api/flows/{id}/${verb}`, { params: { path: { id: saver.id } } })),
+  });
+  return [
+    { id: "undo", title: "Undo", icon: Undo2, keys: ["Mod+Z"], enabled: () => history().pastStates.length > 0, run: () => history().undo() },
+    { id: "redo", title: "Redo", icon: Redo2, keys: ["Mod+Shift+Z", "Mod+Y"], enabled: () => history().futureStates.length > 0, run: () => history().redo() },
+    { id: "save", title: "Save now", icon: Save, keys: ["Mod+S"], whileTyping: true, run: tellingFailure(() => saver.saved()) },
+    { id: "deploy", title: "Deploy", icon: Rocket, keys: ["Mod+Shift+Enter"], whileTyping: true, run: () => show("deploy") },
+    { ...control("pause", ["Running"]), title: "Pause flow", icon: Pause },
+    { ...control("resume", ["Paused", "Stopped", "Failed"]), title: "Resume flow", icon: Play },
+    { ...control("stop", ["Running", "Paused", "Failed"]), title: "Stop flow", icon: Square },
+    { id: "flow-settings", title: "Flow settings", icon: Settings2, run: () => show("settings") },
+    { id: "revisions", title: "Revisions", icon: History, run: () => setParams({ revision: "latest" }) },
+    { id: "edit-json", title: "Edit as JSON", icon: Braces, run: () => show("json") },
+    { id: "import", title: "Import", icon: Upload, run: () => show("import") },
+    { id: "export", title: "Export", icon: Download, run: tellingFailure(() => exportFlow(saver)) },
+    { id: "delete-flow", title: "Delete flow", icon: Trash2, run: () => show("delete") },
+  ];
+}
