@@ -17,7 +17,8 @@ export function parseJson(text: string): Json {
   JSON.parse(text);
   const read = (node: Node | undefined): Json => {
     if (node?.type === "array") return node.children?.map(read) ?? [];
-    if (node?.type === "object") return objectOf(node.children?.map(({ children = [] }) => [children[0]?.value, read(children[1])]));
+    if (node?.type === "object")
+      return objectOf(node.children?.map(({ children = [] }) => [children[0]?.value, read(children[1])]));
     if (node?.type !== "number") return node?.value;
     const digits = text.slice(node.offset, node.offset + node.length);
     return String(node.value) === digits ? node.value : new LosslessNumber(digits);

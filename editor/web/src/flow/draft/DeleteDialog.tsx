@@ -46,7 +46,8 @@ export function DeleteDialog({ saver, onClose }: { saver: Saver; onClose: () => 
     <Dialog title={`Delete ${flow.name || id}?`} footer={footer} onClose={onClose}>
       <ErrorNotice error={status.error ?? (waitingOf(deleting.error) ? null : deleting.error)} />
       <p>
-        This stops the flow and deletes its draft of {counted(flow.nodes.length, "node")}, and cannot be undone. Its dead letters stay.
+        This stops the flow and deletes its draft of {counted(flow.nodes.length, "node")}, and cannot be undone. Its dead letters
+        stay.
         {status.data && !holds && " No records wait in it."}
       </p>
       {holds && <DisposalChoice waiting={waiting} value={disposal} onChange={setDisposal} />}

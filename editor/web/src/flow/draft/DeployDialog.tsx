@@ -59,7 +59,13 @@ export function DeployDialog({ saver, onClose }: { saver: Saver; onClose: () => 
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" look={purges ? "danger" : "primary"} icon={Rocket} busy={deploying.isPending} disabled={!previewed.isSuccess}>
+      <Button
+        type="submit"
+        look={purges ? "danger" : "primary"}
+        icon={Rocket}
+        busy={deploying.isPending}
+        disabled={!previewed.isSuccess}
+      >
         {purges ? `Purge ${counted(total(stranded), "record")} and deploy` : "Deploy"}
       </Button>
     </>
@@ -99,8 +105,10 @@ function Refusal({ error, onPick }: { error: Error | null; onPick: (problem: Pro
       </>
     );
   }
-  if (waitingOf(error)) return <Notice tone="warn">Nothing was deployed, as records have arrived. Say what becomes of them.</Notice>;
-  if (statusOf(error) === 412) return <Notice tone="warn">Nothing was deployed, as the draft has changed. Check it again.</Notice>;
+  if (waitingOf(error))
+    return <Notice tone="warn">Nothing was deployed, as records have arrived. Say what becomes of them.</Notice>;
+  if (statusOf(error) === 412)
+    return <Notice tone="warn">Nothing was deployed, as the draft has changed. Check it again.</Notice>;
   const owner = error instanceof ApiError ? error.failure.flows?.[0] : undefined;
   if (!error || !owner) return <ErrorNotice error={error} />;
   const link = (

@@ -14,7 +14,8 @@ export function listed(waiting: Waiting): string {
 }
 
 /** The records for whose sake a call was refused. */
-export const waitingOf = (error: Error | null): Waiting | undefined => (error instanceof ApiError ? error.failure.waiting : undefined);
+export const waitingOf = (error: Error | null): Waiting | undefined =>
+  error instanceof ApiError ? error.failure.waiting : undefined;
 
 interface DisposalChoiceProps {
   waiting: Waiting;

@@ -47,7 +47,12 @@ export function JsonDialog({ saver, onClose }: { saver: Saver; onClose: () => vo
   };
   const close = (): void => {
     if (!area.current || area.current.value === file.data?.text) onClose();
-    else void confirm({ title: "Discard this text?", text: "Your changes to the text are not applied yet.", action: "Discard" }).then((yes) => yes && onClose());
+    else
+      void confirm({
+        title: "Discard this text?",
+        text: "Your changes to the text are not applied yet.",
+        action: "Discard",
+      }).then((yes) => yes && onClose());
   };
   const refusals = problemsOf(applying.error);
   const problems = refusals ?? file.data?.problems ?? [];
@@ -64,7 +69,14 @@ export function JsonDialog({ saver, onClose }: { saver: Saver; onClose: () => vo
       <ErrorNotice error={file.error ?? (refusals ? new Error("The text cannot be applied.") : applying.error)} />
       {file.isPending && <Loading />}
       {file.data && (
-        <textarea ref={area} className="input mono flow-text" aria-label="Flow file" rows={20} spellCheck={false} defaultValue={file.data.text} />
+        <textarea
+          ref={area}
+          className="input mono flow-text"
+          aria-label="Flow file"
+          rows={20}
+          spellCheck={false}
+          defaultValue={file.data.text}
+        />
       )}
       {problems.length > 0 && <ProblemList problems={problems} lines onPick={goToLine} />}
     </Dialog>

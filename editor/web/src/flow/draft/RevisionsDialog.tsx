@@ -56,9 +56,15 @@ export function RevisionsDialog({ id }: { id: string }) {
         <div className="revisions">
           <nav aria-label="Revisions">
             {list.items.map((item) => (
-              <button key={item.number} type="button" aria-current={item.number === number} onClick={() => setParam(`${item.number}`)}>
+              <button
+                key={item.number}
+                type="button"
+                aria-current={item.number === number}
+                onClick={() => setParam(`${item.number}`)}
+              >
                 <span className="row">
-                  <strong className="grow">Revision {item.number}</strong> {item.number === deployed && <Badge tone="good">Deployed</Badge>}
+                  <strong className="grow">Revision {item.number}</strong>{" "}
+                  {item.number === deployed && <Badge tone="good">Deployed</Badge>}
                 </span>{" "}
                 <span className="muted">
                   <Time at={item.deployedAt} />

@@ -38,7 +38,8 @@ export function SaveBanner({ saver }: { saver: Saver }) {
     );
   }
   if (!failure) return null;
-  if (failure.refused) return <Notice tone="bad">The draft cannot be saved like this; undo your last change. {failure.message}</Notice>;
+  if (failure.refused)
+    return <Notice tone="bad">The draft cannot be saved like this; undo your last change. {failure.message}</Notice>;
   return (
     <Notice tone="warn">
       Your changes will be saved as soon as the server takes them.{" "}

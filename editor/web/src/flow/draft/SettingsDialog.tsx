@@ -20,7 +20,15 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
         {(control) => <input {...control} className="input" value={name} onChange={({ target }) => rename(target.value)} />}
       </Field>
       <Field label="Description" help="What the flow is for, and whom to ask about it.">
-        {(control) => <textarea {...control} className="input" rows={4} value={description} onChange={({ target }) => describe(target.value)} />}
+        {(control) => (
+          <textarea
+            {...control}
+            className="input"
+            rows={4}
+            value={description}
+            onChange={({ target }) => describe(target.value)}
+          />
+        )}
       </Field>
       <Field label="Id" help="It names the flow in addresses and on the command line, and cannot be changed.">
         {(control) => <input {...control} className="input mono" value={id} readOnly />}

@@ -16,7 +16,11 @@ const tagOf = (response: Response): string => response.headers.get("ETag")?.repl
 const patience = (): AbortSignal => AbortSignal.timeout(60_000);
 
 export async function getDraft(id: string): Promise<Stored> {
-  const { data = "", response } = await api.GET("/api/flows/{id}", { params: { path: { id } }, parseAs: "text", signal: patience() });
+  const { data = "", response } = await api.GET("/api/flows/{id}", {
+    params: { path: { id } },
+    parseAs: "text",
+    signal: patience(),
+  });
   return { text: data, tag: tagOf(response) };
 }
 

@@ -80,7 +80,8 @@ export function compare(before: Flow, after: Flow): Difference {
   const removed = before.nodes
     .filter(({ id }) => !newIds.has(id))
     .map((node): NodeChange => ({ kind: "Removed", node, fields: changedFields(fieldsOf(node, oldCalls), new Map()) }));
-  const hasMoved = ({ id }: FlowNode) => before.layout[id] && after.layout[id] && `${before.layout[id]}` !== `${after.layout[id]}`;
+  const hasMoved = ({ id }: FlowNode) =>
+    before.layout[id] && after.layout[id] && `${before.layout[id]}` !== `${after.layout[id]}`;
   return {
     settings: changedFields(settingsOf(before), settingsOf(after)),
     nodes: [...present.filter(({ fields }) => fields.length > 0), ...removed],

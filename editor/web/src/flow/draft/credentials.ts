@@ -30,7 +30,10 @@ function mapCredentials(value: Json, field: Field, replace: (text: string) => st
   if (!field.secret || value === null || value === undefined) return value;
   if (field.secret !== "url") return replace(`${value}`) === `${value}` ? value : "";
   return `${value}`
-    .replace(/^([a-z][a-z0-9+.-]*:\/\/)?((?:[^/?#]*|[^/?#:]*:(?!\d*[/?#]).*?)@)/i, (_, scheme = "", user) => scheme + replace(user))
+    .replace(
+      /^([a-z][a-z0-9+.-]*:\/\/)?((?:[^/?#]*|[^/?#:]*:(?!\d*[/?#]).*?)@)/i,
+      (_, scheme = "", user) => scheme + replace(user),
+    )
     .replace(/([?&]([^=&#?]*)=)([^&#]*)/g, (all, start, name, text) => (namesCredential(name) ? start + replace(text) : all));
 }
 

@@ -17,7 +17,8 @@ const isText = (value: Json | undefined): value is string => typeof value === "s
 const isList = (value: Json | undefined): value is Json[] => Array.isArray(value);
 const isWire = (wire: Json): boolean => isObject(wire) && isText(wire.from) && isText(wire.to);
 const isNumber = (value: Json): boolean => typeof value === "number" || (typeof value === "object" && isDigits(value));
-const isDigits = (value: Json): boolean => value !== null && !isList(value) && !isObject(value) && Number.isFinite(Number(`${value}`));
+const isDigits = (value: Json): boolean =>
+  value !== null && !isList(value) && !isObject(value) && Number.isFinite(Number(`${value}`));
 
 function isNode(node: Json, ids: Set<string>): boolean {
   if (!isObject(node)) return false;

@@ -1,4 +1,18 @@
-import { Braces, Download, History, Pause, Play, Redo2, Rocket, Save, Settings2, Square, Trash2, Undo2, Upload } from "lucide-react";
+import {
+  Braces,
+  Download,
+  History,
+  Pause,
+  Play,
+  Redo2,
+  Rocket,
+  Save,
+  Settings2,
+  Square,
+  Trash2,
+  Undo2,
+  Upload,
+} from "lucide-react";
 import { api } from "../../api/client";
 import { toast } from "../../ui/toast";
 import { setParams } from "../../ui/useParam";
@@ -10,7 +24,8 @@ import { useDraft } from "./store";
 
 export type DialogName = "deploy" | "settings" | "json" | "import" | "delete";
 
-const tellingFailure = (work: () => Promise<unknown>) => (): void => void work().catch((error: Error) => toast(error.message, "bad"));
+const tellingFailure = (work: () => Promise<unknown>) => (): void =>
+  void work().catch((error: Error) => toast(error.message, "bad"));
 
 async function exportFlow(saver: Saver): Promise<void> {
   await saver.saved();
@@ -29,8 +44,22 @@ export function flowActions(saver: Saver, show: (dialog: DialogName) => void): A
     run: tellingFailure(() => api.POST(`/api/flows/{id}/${verb}`, { params: { path: { id: saver.id } } })),
   });
   return [
-    { id: "undo", title: "Undo", icon: Undo2, keys: ["Mod+Z"], enabled: () => history().pastStates.length > 0, run: () => history().undo() },
-    { id: "redo", title: "Redo", icon: Redo2, keys: ["Mod+Shift+Z", "Mod+Y"], enabled: () => history().futureStates.length > 0, run: () => history().redo() },
+    {
+      id: "undo",
+      title: "Undo",
+      icon: Undo2,
+      keys: ["Mod+Z"],
+      enabled: () => history().pastStates.length > 0,
+      run: () => history().undo(),
+    },
+    {
+      id: "redo",
+      title: "Redo",
+      icon: Redo2,
+      keys: ["Mod+Shift+Z", "Mod+Y"],
+      enabled: () => history().futureStates.length > 0,
+      run: () => history().redo(),
+    },
     { id: "save", title: "Save now", icon: Save, keys: ["Mod+S"], whileTyping: true, run: tellingFailure(() => saver.saved()) },
     { id: "deploy", title: "Deploy", icon: Rocket, keys: ["Mod+Shift+Enter"], whileTyping: true, run: () => show("deploy") },
     { ...control("pause", ["Running"]), title: "Pause flow", icon: Pause },

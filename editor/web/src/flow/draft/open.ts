@@ -21,7 +21,8 @@ export async function loadDraft(id: string): Promise<Saver | null> {
   savers.set(id, saver);
   if (backup) {
     await saver.sync({ look: true });
-    if (backup.lacksCredentials) toast("Your unsaved changes are back. Check the credentials that you typed: a browser never keeps those.", "warn");
+    if (backup.lacksCredentials)
+      toast("Your unsaved changes are back. Check the credentials that you typed: a browser never keeps those.", "warn");
   }
   return saver;
 }
