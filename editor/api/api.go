@@ -53,6 +53,7 @@ func newServer(o Options) *server {
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
 	s.secretRoutes()
 	s.sessionRoutes()
+	s.expressionRoutes()
 	s.liveRoute()
 	s.healthRoutes()
 	s.documentRoute()

@@ -1,0 +1,86 @@
+import { autocompletion } from "@codemirror/autocomplete";
+import { history, historyKeymap, insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
+import { Compartment, type Extension, Transaction } from "@codemirror/state";
+import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
+import { useImperativeHandle, useLayoutEffect, useRef } from "react";
+import { flushSync } from "react-dom";
+import { styleNonce } from "../../app/page";
+import type { CodeProps } from "./CodeInput";
+import { complete } from "./complete";
+import { highlight } from "./highlight";
+
+const settings = new Compartment();
+
+function extensions(props: () => CodeProps): Extension {
+  const enter = (view: EditorView): boolean => !props().multiline || insertNewlineKeepIndent(view);
+  return [
+    EditorView.cspNonce.of(styleNonce),
+    EditorView.lineWrapping,
+    history(),
+    tooltips({ position: "fixed" }),
+    autocompletion({ override: [(context) => complete(context, props().scope)], icons: false }),
+    keymap.of([{ key: "Enter", run: enter, shift: insertNewlineKeepIndent }, ...standardKeymap, ...historyKeymap]),
+    EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+      const fromOutside = transactions.some((transaction) => transaction.annotation(Transaction.remote));
+      // Rendering at once keeps an older text from coming back over the next key.
+      if (docChanged && !fromOutside) flushSync(() => props().onChange(state.doc.toString()));
+    }),
+    settings.of([]),
+  ];
+}
+
+export function CodeEditor(props: CodeProps) {
+  const { ref, control, text, placeholder: hint, scope } = props;
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const latest = useRef(props);
+  useLayoutEffect(() => {
+    latest.current = props;
+  });
+
+  useLayoutEffect(() => {
+    const editor = new EditorView({
+      parent: host.current ?? undefined,
+      doc: latest.current.text,
+      extensions: extensions(() => latest.current),
+    });
+    view.current = editor;
+    // A label reaches only the browser's own controls.
+    const label = document.getElementById(latest.current.control["aria-labelledby"]);
+    const focus = (): void => editor.focus();
+    label?.addEventListener("click", focus);
+    return () => {
+      label?.removeEventListener("click", focus);
+      editor.destroy();
+    };
+  }, []);
+
+  const attributes = JSON.stringify({ ...control, tabindex: 0 }, (key, value) => (key ? String(value) : value));
+  useLayoutEffect(() => {
+    const changing = [
+      EditorView.contentAttributes.of(JSON.parse(attributes)),
+      hint ? placeholder(hint) : [],
+      highlight(scope.bare),
+    ];
+    view.current?.dispatch({ effects: settings.reconfigure(changing) });
+  }, [attributes, hint, scope.bare]);
+
+  useLayoutEffect(() => {
+    const editor = view.current;
+    if (!editor || editor.state.doc.toString() === text) return;
+    const insert = editor.state.toText(text);
+    editor.dispatch({
+      changes: { from: 0, to: editor.state.doc.length, insert },
+      selection: { anchor: insert.length },
+      annotations: [Transaction.remote.of(true), Transaction.addToHistory.of(false)],
+    });
+  }, [text]);
+
+  useImperativeHandle(ref, () => ({
+    select(anchor, head) {
+      view.current?.dispatch({ selection: { anchor, head } });
+      view.current?.focus();
+    },
+  }));
+  return <div ref={host} className="code-editor mono" />;
+}
