@@ -6,6 +6,12 @@ export default defineConfig({
   base: "./",
   plugins: [react()],
   // Inlined data: addresses would need a looser content security policy.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false, modulePreload: { polyfill: false } },
+  // For older targets light-dark() is rewritten into a form that ignores the theme.
+  build: {
+    assetsInlineLimit: 0,
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+    reportCompressedSize: false,
+    modulePreload: { polyfill: false },
+  },
   test: { testTimeout: 90_000, hookTimeout: 90_000, maxWorkers: 2, expect: { poll: { timeout: 20_000 } } },
 });
