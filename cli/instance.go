@@ -26,6 +26,7 @@ type engineFlags struct {
 	MaxRetryAfterSeconds uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
 	MaxDiskMB            uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
 	LogLevel             string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
+	Salvage              bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
 	CPUProfile           string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
 }
 
@@ -58,7 +59,11 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 	in.closers = append(in.closers, stopProfile)
 
 	// The store comes first: its lock keeps a second process away from the rest of the folder.
-	data, err := bolt.Open(dataDir)
+	open := bolt.Open
+	if f.Salvage {
+		open = bolt.Salvage
+	}
+	data, err := open(dataDir)
 	if err != nil {
 		return nil, err
 	}

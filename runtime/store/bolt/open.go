@@ -27,7 +27,12 @@ const (
 
 // Open opens the store in a data folder, and creates both if need be. A file
 // that it refuses is left as it was.
-func Open(dir string) (*Store, error) {
+func Open(dir string) (*Store, error) { return openFolder(dir, false) }
+
+// Salvage is Open, but takes a file with one damaged header, and so perhaps without its last commit.
+func Salvage(dir string) (*Store, error) { return openFolder(dir, true) }
+
+func openFolder(dir string, salvage bool) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}
@@ -37,8 +42,14 @@ func Open(dir string) (*Store, error) {
 			return nil, writeError(s.path, err)
 		}
 	}
-	if err := guard(s.path, s.open); err != nil {
+	if err := guard(s.path, func() error { return s.open(salvage) }); err != nil {
 		return nil, err
+	}
+	if salvage {
+		// Commits write the two headers in turn, so the next one mends the damaged one.
+		if err := s.write(context.Background(), func(*txn) error { return nil }); err != nil {
+			return nil, errors.Join(err, s.db.Close())
+		}
 	}
 	if err := s.Dispose(context.Background()); err != nil {
 		return nil, errors.Join(err, s.db.Close())
@@ -92,7 +103,7 @@ func syncFolder(dir string) error {
 	return err
 }
 
-func (s *Store) open() error {
+func (s *Store) open(salvage bool) error {
 	info, err := os.Stat(s.path)
 	if err != nil {
 		return err
@@ -100,7 +111,7 @@ func (s *Store) open() error {
 	if info.Size() == 0 {
 		return damaged(s.path, "it is empty")
 	}
-	if err := s.inspect(); err != nil {
+	if err := s.inspect(salvage); err != nil {
 		return err
 	}
 	// Without NoFreelistSync, opening could write; each commit sets it anew.
@@ -128,7 +139,7 @@ func (s *Store) openFile(options bbolt.Options) (*bbolt.DB, error) {
 }
 
 // inspect decides, with the file open for reading alone, whether it can be used.
-func (s *Store) inspect() error {
+func (s *Store) inspect(salvage bool) error {
 	db, err := s.openFile(bbolt.Options{ReadOnly: true})
 	if err != nil {
 		return err
@@ -151,6 +162,11 @@ func (s *Store) inspect() error {
 			if err := checkPages(tx); err != nil {
 				return damaged(s.path, err)
 			}
+		}
+		// bbolt would go on from the other header without a word.
+		if !salvage && !headersWhole(tx) {
+			return fmt.Errorf("%s is %w (one of its two headers is broken, so its last commit may be lost); "+
+				"restore it from a backup, or start once with --salvage to go on with what is left", s.path, ErrDamaged)
 		}
 		return nil
 	})

@@ -146,3 +146,29 @@ func TestRandomDamageGivesAnErrorOrTheRightRecords(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+func TestOneBrokenHeaderIsRefusedUntilItIsSalvaged(t *testing.T) {
+	dir := t.TempDir()
+	s, holder := openQueue(t, dir)
+	commit(t, s, arrivals(holder, 3, 10))
+	commit(t, s, arrivals(holder, 2, 10))
+	check(t, s.Close())
+	left := map[int64]bool{}
+	for page := range 2 {
+		data := readFile(t, dir)
+		clear(data[page*pageSize:][:pageSize])
+		broken := folderWith(t, data)
+		wantRefusal(t, broken, ErrDamaged)
+		s, err := Salvage(broken)
+		check(t, err)
+		check(t, s.Close())
+		s, err = Open(broken)
+		check(t, err)
+		waiting, err := s.Waiting(t.Context(), holder, store.Paging{Limit: 10})
+		check(t, errors.Join(err, s.Close()))
+		left[waiting.Total] = true
+	}
+	if !left[3] || !left[5] {
+		t.Errorf("the salvaged files hold %v records, want one with and one without the last commit", left)
+	}
+}

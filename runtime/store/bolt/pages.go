@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"hash/fnv"
 	"unsafe"
 
 	"go.etcd.io/bbolt"
@@ -13,6 +14,7 @@ import (
 const (
 	pageHeaderSize = 16 // id (8), kind (2), count (2), further pages (4)
 	elementSize    = 16 // branch: offset, key size, child (8); leaf: flags, offset, key size, value size
+	headerSize     = 56 // of the file, in its first two pages; a checksum follows
 	branchPage     = 1
 	leafPage       = 2
 	bucketFlag     = 1
@@ -20,12 +22,28 @@ const (
 
 var native = binary.NativeEndian
 
+func mapped(tx *bbolt.Tx) []byte {
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&tx.DB().Info().Data)), tx.Size())
+}
+
+// headersWhole checks both of the file's headers. Each lies within one sector, so a power cut does not tear it.
+func headersWhole(tx *bbolt.Tx) bool {
+	for page := range 2 {
+		header, sum := mapped(tx)[page*tx.DB().Info().PageSize+pageHeaderSize:], fnv.New64a()
+		sum.Write(header[:headerSize])
+		if sum.Sum64() != native.Uint64(header[headerSize:]) {
+			return false
+		}
+	}
+	return true
+}
+
 // checkPages visits every page in use, as bbolt's own scan does, but where
 // damage can be survived. An offset out of bounds panics, so it needs guard.
 func checkPages(tx *bbolt.Tx) error {
 	info := tx.DB().Info()
 	check := pageCheck{
-		file: unsafe.Slice(*(**byte)(unsafe.Pointer(&info.Data)), tx.Size()),
+		file: mapped(tx),
 		size: uint64(info.PageSize),
 		seen: make([]bool, tx.Size()/int64(info.PageSize)),
 	}
