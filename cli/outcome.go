@@ -88,7 +88,7 @@ func describeDeadLetters(page store.Page[store.Exchange]) []string {
 // oneLine makes text from a record or another server short, and unable to steer a terminal.
 func oneLine(text string) string {
 	return fmt.Sprintf("%.300s", strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if steersTerminal(r) {
 			return ' '
 		}
 		return r

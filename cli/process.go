@@ -6,6 +6,9 @@ import (
 	"os"
 	goruntime "runtime"
 	"runtime/pprof"
+	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/term"
@@ -53,7 +56,24 @@ func newLog(level zerolog.Level) zerolog.Logger {
 	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
 	var out io.Writer = os.Stderr
 	if isTerminal(os.Stderr) {
-		out = zerolog.ConsoleWriter{Out: overProgress{os.Stderr}, TimeFormat: "15:04:05"}
+		out = zerolog.ConsoleWriter{Out: overProgress{os.Stderr}, TimeFormat: "15:04:05", FormatPrepare: escapeMessage}
 	}
 	return zerolog.New(out).Level(level).With().Timestamp().Logger()
 }
+
+// escapeMessage keeps a record's text from steering the terminal or faking a line. zerolog quotes the other fields itself.
+func escapeMessage(event map[string]any) error {
+	message, _ := event[zerolog.MessageFieldName].(string)
+	var shown strings.Builder
+	for _, r := range message {
+		if steersTerminal(r) {
+			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			shown.WriteRune(r)
+		}
+	}
+	event[zerolog.MessageFieldName] = shown.String()
+	return nil
+}
+
+func steersTerminal(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }

@@ -28,7 +28,7 @@ func openTerminal(t *testing.T) (screen, terminal *os.File) {
 func TestATerminalShowsProgressAndReadableLogs(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	writeFile(t, dir, "in.jsonl", orderLines(3))
+	writeFile(t, dir, "in.jsonl", orderLines(2)+`{"id":"a\u001b[2J\r\n\u009b\u202eé"}`)
 	writeFile(t, dir, "flow.json", flowOf([]node{fileIn(), {"log", "log", config{"Message": "saw {{ payload.id }}"}}}, "read log"))
 	screen, terminal := openTerminal(t)
 	run := exec.CommandContext(t.Context(), binary, "run", "flow.json")
@@ -38,7 +38,7 @@ func TestATerminalShowsProgressAndReadableLogs(t *testing.T) {
 	shown, _ := io.ReadAll(screen) // A terminal ends with an error once the program has closed it.
 	must(t, run.Wait())
 
-	contains(t, string(shown), "saw 3", "3 records read, 0 waiting")
+	contains(t, string(shown), "saw 2", `saw a\x1b[2J\r\n\u009b\u202eé`, "3 records read, 0 waiting")
 	equal(t, "shows JSON", strings.Contains(string(shown), `"message"`), false)
 }
 
