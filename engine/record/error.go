@@ -44,6 +44,8 @@ type Error struct {
 	Status     int
 	Body       string
 	RetryAfter time.Duration
+	// Outage says that the machine is at fault and the next record would fail alike. It is not stored.
+	Outage bool
 	// Reason says why a retry gave up.
 	Reason string
 	// Causes are the errors beneath this one, each as "{type}: {message}".

@@ -2,7 +2,9 @@ package files
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"pinflow/engine"
 	"pinflow/engine/expression"
@@ -12,6 +14,9 @@ import (
 )
 
 const modeReplace = "Replace"
+
+// outages are the failures that no record is the cause of.
+var outages = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EROFS, syscall.EIO, syscall.EPIPE}
 
 type outConfig struct {
 	Path   expression.Text `required:"true" example:"out/orders.jsonl" help:"The file to write, inside the files folder, or - for standard output. Missing folders are made. It may use the record, as in out/{{ payload.country }}.jsonl."`
@@ -46,24 +51,26 @@ func Out(folder *Folder) *engine.NodeType {
 	}, func(cfg outConfig, setup *engine.Setup) (engine.Node, error) {
 		n := &outNode{
 			folder: folder, path: newPathTemplate(cfg.Path), format: cfg.Format, replaces: cfg.Mode == modeReplace,
-			output: setup.Output(engine.OutputPin), inlet: setup.Inlet, scopes: setup.Scopes,
+			output: setup.Output(engine.OutputPin), inlet: setup.Inlet, scopes: setup.Scopes, entered: map[record.ID]bool{},
 		}
-		literal, ok := cfg.Path.Literal()
-		if !ok {
-			return n, nil
+		if literal, ok := cfg.Path.Literal(); ok {
+			if err := n.fix(literal); err != nil {
+				return nil, flows.Problem{Field: "Path", Message: err.Error()}
+			}
 		}
-		var err error
-		if literal == standardStream {
-			n.stdout, err = chooseFormat(cfg.Format, literal)
-			return n, err
-		}
-		to, err := n.locate(literal)
-		if err != nil {
-			return nil, flows.Problem{Field: "Path", Message: err.Error()}
-		}
-		n.fixed = &to
-		return n, nil
+		return n, n.checkOpenRuns()
 	})
+}
+
+// fix works out once where a Path without expressions leads.
+func (n *outNode) fix(literal string) (err error) {
+	if literal == standardStream {
+		n.stdout, err = chooseFormat(n.format, literal)
+		return err
+	}
+	to, err := n.locate(literal)
+	n.fixed = &to
+	return err
 }
 
 type outNode struct {
@@ -75,6 +82,8 @@ type outNode struct {
 	stdout   *formats.Format
 	fixed    *destination
 	lastPart atomic.Pointer[part]
+	// entered has the results that were looked up in the ledger. The lock of runs guards it.
+	entered map[record.ID]bool
 
 	output *engine.Output
 	inlet  engine.Inlet
@@ -86,7 +95,9 @@ func (n *outNode) Handle(h *engine.Hop, r record.Record) error {
 		if failure, ok := errors.AsType[*record.Error](err); ok {
 			return failure
 		}
-		return record.Failed(record.TypeIO, "%v", err)
+		failure := record.Failed(record.TypeIO, "%v", err)
+		failure.Outage = slices.ContainsFunc(outages, func(outage error) bool { return errors.Is(err, outage) })
+		return failure
 	}
 	return n.output.Send(h, r)
 }
@@ -144,7 +155,7 @@ func (n *outNode) EndRun(run record.ID) error {
 	case n.stdout != nil:
 		return n.folder.stdout.endRun(n.stdout, run)
 	case n.replaces:
-		return n.endResult(n.result(run))
+		return n.endResult(run)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"pinflow/engine/record"
 	"pinflow/nodes/formats"
+	"pinflow/runtime/store"
 )
 
 func TestAppendKeepsWhatAFileHolds(t *testing.T) {
@@ -241,10 +242,7 @@ func TestReplaceHappensOnceAtTheEndOfARun(t *testing.T) {
 func TestARunGoesOnAfterARestartAndEndsOnlyOnce(t *testing.T) {
 	for _, path := range []string{"out/a.jsonl", "out/{{ meta.to }}.jsonl"} {
 		r, run := newRig(t, Options{}), record.NewID(time.Now())
-		send := func(payload string) {
-			_, err := r.CallRecord("source", record.Record{Payload: []byte(payload), JSON: true, Meta: []byte(`{"to":"a"}`), Trace: record.Trace{Run: run}})
-			r.must(err)
-		}
+		send := func(payload string) { r.sendInRun(run, payload) }
 		r.deploy(source, fileOut(`"Path":"`+path+`","Mode":"Replace"`))
 		send("1")
 		r.restart()
@@ -285,4 +283,28 @@ func TestStandardOutputGetsOneArrayForARun(t *testing.T) {
 	if want := numbers(formats.JSON, 0, 2); shown.String() != want {
 		t.Errorf("got %q, want %q", shown.String(), want)
 	}
+}
+
+func TestAFullDiskStopsAFileInWithoutDeadLetters(t *testing.T) {
+	r := newRig(t, Options{})
+	var full atomic.Bool
+	full.Store(true)
+	r.folder.syncFile = func(*os.File) error {
+		if full.Load() {
+			return syscall.ENOSPC
+		}
+		return nil
+	}
+	// The first row finds the disk full, as the sync in the background would.
+	r.Fail("sink", func(record.Record) error { _ = r.folder.writers.all()[0].Sync(); return nil })
+	r.write("in.jsonl", "1\n2\n3\n")
+	nodes := []string{fileIn(`"Path":"in.jsonl"`), fileOut(`"Path":"out.jsonl"`), sink}
+	r.deploy(nodes...)
+	wantError(t, r.Runtime.Flows.Settle(t.Context()), "no space left")
+	if letters, err := r.Runtime.Store.Exchanges(t.Context(), store.Query{DeadLetters: true}, store.Paging{}); err != nil || letters.Total > 0 {
+		t.Errorf("%d dead letters, %v", letters.Total, err)
+	}
+	full.Store(false)
+	r.run(nodes...)
+	r.wantFile("out.jsonl", "1\n1\n2\n3\n") // the row that was taken before the stop comes twice
 }

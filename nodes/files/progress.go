@@ -23,11 +23,16 @@ type progress struct {
 
 func recall(inlet engine.Inlet) (*progress, error) {
 	p := &progress{Files: map[string]*knownFile{}}
-	stored, err := inlet.Recall(progressKey)
-	if err == nil && stored != nil {
-		err = json.Unmarshal(stored, p)
+	return p, recallJSON(inlet, progressKey, p)
+}
+
+// recallJSON leaves into as it is if nothing was remembered.
+func recallJSON(inlet engine.Inlet, key string, into any) error {
+	stored, err := inlet.Recall(key)
+	if err != nil || stored == nil {
+		return err
 	}
-	return p, err
+	return json.Unmarshal(stored, into)
 }
 
 // knownFile is a file as it was last seen, and the place in it.

@@ -32,8 +32,6 @@ func (r *runs) note(result record.ID, ended bool) {
 // result names what a run writes to this node's Path. Nodes with the same Path share it.
 func (n *outNode) result(run record.ID) record.ID { return run.Derive(n.path.key) }
 
-func resultKey(result record.ID) string { return "ended/" + result.String() }
-
 // partPrefix starts the names of a result's files until its run ends.
 func partPrefix(result record.ID) string { return ownPrefix + result.String() + "-" }
 
@@ -53,14 +51,14 @@ func (n *outNode) addToRun(to destination, run record.ID, row []byte) (*appender
 	runs, result := &n.folder.runs, n.result(run)
 	runs.RLock()
 	ended, known := runs.ended[result]
-	if known {
+	if known && n.entered[result] {
 		defer runs.RUnlock()
 	} else {
 		runs.RUnlock()
 		runs.Lock()
 		defer runs.Unlock()
 		var err error
-		if ended, err = n.hasEnded(result); err != nil {
+		if ended, err = n.enter(run); err != nil {
 			return nil, err
 		}
 	}
@@ -75,46 +73,57 @@ func (n *outNode) addToRun(to destination, run record.ID, row []byte) (*appender
 	return n.folder.writers.add(to, row)
 }
 
-// hasEnded needs the write lock.
-func (n *outNode) hasEnded(result record.ID) (bool, error) {
-	mark, err := n.inlet.Recall(resultKey(result))
-	if err != nil {
-		return false, err
+// enter puts a run in the ledger before its first row, unless it has ended. It needs the write lock.
+func (n *outNode) enter(run record.ID) (ended bool, err error) {
+	l, ended, err := n.lookUp(run)
+	if err == nil && !ended && l.open(n.openRun(run)) {
+		err = l.save(n.inlet)
 	}
-	ended := mark != nil || n.folder.runs.ended[result]
-	n.folder.runs.note(result, ended)
-	return ended, nil
+	n.entered[n.result(run)] = err == nil
+	return ended, err
 }
 
-// endResult puts a run's files in place. The mark is stored after the last
+// lookUp needs the write lock.
+func (n *outNode) lookUp(run record.ID) (l *ledger, ended bool, err error) {
+	if l, err = recallLedger(n.inlet); err != nil {
+		return nil, false, err
+	}
+	ended = l.hasEnded(run) || n.folder.runs.ended[n.result(run)]
+	n.folder.runs.note(n.result(run), ended)
+	return l, ended, nil
+}
+
+// endResult puts a run's files in place. The end is stored after the last
 // file is made and before the first is renamed, so that doing it all again
 // cannot take a result that is already in place for a run with no rows.
-func (n *outNode) endResult(result record.ID) error {
+func (n *outNode) endResult(run record.ID) error {
 	n.folder.runs.Lock()
 	defer n.folder.runs.Unlock()
-	ended, err := n.hasEnded(result)
+	l, ended, err := n.lookUp(run)
 	if err != nil {
 		return err
 	}
 	return n.folder.within(func(root *os.Root) error {
-		parts, err := n.findParts(root, result)
+		parts, err := n.openRun(run).findParts(root)
 		if err == nil && len(parts) == 0 && !ended && !n.path.perRecord {
-			parts, err = n.makeEmptyPart(root, result)
+			parts, err = n.makeEmptyPart(root, n.result(run))
 		}
 		if err != nil {
 			return err
 		}
-		return n.publish(root, result, parts)
+		return n.publish(root, l, run, parts)
 	})
 }
 
-func (n *outNode) publish(root *os.Root, result record.ID, parts []string) error {
+func (n *outNode) publish(root *os.Root, l *ledger, run record.ID, parts []string) error {
+	result := n.result(run)
 	for _, hidden := range parts {
 		if err := n.complete(hidden); err != nil {
 			return err
 		}
 	}
-	if err := n.inlet.Remember(resultKey(result), []byte{1}); err != nil {
+	l.end(run)
+	if err := l.save(n.inlet); err != nil {
 		return err
 	}
 	n.folder.runs.note(result, true)
@@ -137,29 +146,6 @@ func (n *outNode) complete(hidden string) error {
 		return err
 	}
 	return n.folder.writers.retire(hidden)
-}
-
-// findParts looks on the disk, since a restart forgets which files a run has written.
-func (n *outNode) findParts(root *os.Root, result record.ID) ([]string, error) {
-	if n.fixed != nil {
-		hidden := partName(result, n.fixed.name)
-		if _, err := root.Lstat(hidden); errors.Is(err, fs.ErrNotExist) {
-			return nil, nil
-		}
-		return []string{hidden}, nil
-	}
-	var parts []string
-	prefix := partPrefix(result)
-	err := fs.WalkDir(root.FS(), n.path.under(n.folder), func(name string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-			return nil
-		}
-		if err == nil && strings.HasPrefix(entry.Name(), prefix) {
-			parts = append(parts, name)
-		}
-		return err
-	})
-	return parts, err
 }
 
 func (n *outNode) makeEmptyPart(root *os.Root, result record.ID) ([]string, error) {

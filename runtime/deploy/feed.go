@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (n *node) produce(ctx context.Context, producer engine.Producer, p *plan) {
 			n.fail(p, record.Unrecoverable("the node panicked: %v", cause))
 		}
 	}()
-	if err := errors.Join(producer.Produce(ctx), n.written.sync()); err != nil && ctx.Err() == nil {
+	if err := cmp.Or(producer.Produce(ctx), n.written.sync()); err != nil && ctx.Err() == nil {
 		n.fail(p, err)
 	}
 }
@@ -65,10 +66,16 @@ func (n *node) feed(ctx context.Context, r record.Record, unreadable *record.Err
 	}
 	defer p.revision.leave()
 	h := p.revision.graph.Begin(p.revision.hops)
+	var outage error
 	if unreadable != nil {
 		h.RecordOnce(h.Unreadable(p.output, r, unreadable), engine.Dead, "The record could not be read")
 	} else if branch := h.RunSource(p.output, r); branch.Error != nil {
-		h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
+		// A run's source still has the row, so it stops there and makes no dead letter of each one that follows.
+		if branch.Error.Outage && !r.Trace.Run.IsZero() {
+			outage = branch.Error
+		} else {
+			h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
+		}
 	}
 	result, err := n.written.end(h)
 	if result.Interrupted {
@@ -77,7 +84,7 @@ func (n *node) feed(ctx context.Context, r record.Record, unreadable *record.Err
 	if result.Unit != nil {
 		n.flow.committer.Later(n.flow.job(result.Unit, nil))
 	}
-	return err
+	return cmp.Or(outage, err)
 }
 
 // enterWhen enters the running revision once a condition holds, which only a commit or a Notify can bring about.

@@ -50,6 +50,11 @@ func TestEveryFieldComesBack(t *testing.T) {
 		want := draw[values](t)
 		value, e := want.encode(), &want.Entry
 		e.Holder, e.Node, e.Seq, e.Due = 0, "", 0, time.Time{}
+		for _, failure := range []*record.Error{e.Record.Error, want.Exchange.Error} {
+			if failure != nil {
+				failure.Outage = false
+			}
+		}
 		if e.InChain() {
 			e.Record = record.Record{Trace: record.Trace{Run: e.Record.Trace.Run}}
 		}
