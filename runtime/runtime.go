@@ -46,6 +46,8 @@ type Runtime struct {
 	Values    *values.Values
 	Drafts    *drafts.Drafts
 	Flows     *deploy.Deployer
+
+	stopSweeping func()
 }
 
 // Start runs the flows that were deployed in the store.
@@ -63,11 +65,15 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.stopSweeping = r.startSweeping(o.Log)
 	return r, nil
 }
 
 // Close drains the flows until ctx ends. It leaves the store open.
-func (r *Runtime) Close(ctx context.Context) error { return r.Flows.Close(ctx) }
+func (r *Runtime) Close(ctx context.Context) error {
+	r.stopSweeping()
+	return r.Flows.Close(ctx)
+}
 
 // FileResult says what DeployFile did.
 type FileResult struct {

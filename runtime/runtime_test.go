@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pinflow/flows"
 	"pinflow/nodes"
@@ -107,4 +109,34 @@ func TestImportsAtOnceEachGetTheirOwnValidID(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+func TestATypedSecretGoesAWeekAfterNothingNamesIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const day = 24 * time.Hour
+		r, ctx := start(t, t.TempDir()), t.Context()
+		save := func(data []byte) []byte { return must(r.Drafts.Save(ctx, "", "orders", data, store.AnyVersion)).File }
+		wantAfter := func(wait time.Duration, want int64) {
+			t.Helper()
+			time.Sleep(wait)
+			synctest.Wait()
+			if got := must(r.Values.Secrets(ctx, store.Paging{})).Total; got != want {
+				t.Fatalf("%d secrets, want %d", got, want)
+			}
+		}
+		must(r.Values.PutSecret(ctx, "NAMED", "v", store.AnyVersion))
+		must(r.DeployFile(ctx, "a.json", file("orders", "in a revision")))
+		undone := save(file("orders", "comes back"))
+		save(file("orders", "a typo"))
+		wantAfter(6*day, 4)
+		save(undone)
+		wantAfter(6*day, 4)
+		wantAfter(2*day, 3)
+		if err := must(r.Drafts.Get(ctx, "orders")).Problems.Err(); err != nil {
+			t.Error(err)
+		}
+		save(file("orders", "{{ secrets.NAMED }}"))
+		wantAfter(6*day, 3)
+		wantAfter(2*day, 2)
+	})
 }

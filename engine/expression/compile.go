@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/compiler"
@@ -26,7 +27,7 @@ func compile(source string) (*program, error) {
 		return nil, errors.New("the expression is empty")
 	}
 	if err := p.compile(); err != nil {
-		return nil, errors.New(p.explain(err) + suggestion(err))
+		return nil, errors.New(p.explain(err) + suggestion(err, p.source))
 	}
 	return p, nil
 }
@@ -48,6 +49,9 @@ func (p *program) compile() error {
 		return err
 	}
 	p.kind = written.Node.Type().Kind()
+	if call, ok := written.Node.(*ast.BuiltinNode); ok {
+		p.spellsJSON = call.Name == "toJSON"
+	}
 	tree, err := parser.ParseWithConfig(p.source, config)
 	if err != nil {
 		return err
@@ -100,13 +104,15 @@ func (p *program) mayGive(kind reflect.Kind) bool {
 	return p.kind == kind || p.kind == reflect.Interface
 }
 
-func suggestion(err error) string {
+func suggestion(err error, source string) string {
 	fault, ok := errors.AsType[*file.Error](err)
 	if !ok {
 		return ""
 	}
 	if name, unknown := strings.CutPrefix(fault.Message, "unknown name "); unknown {
-		return "; did you mean " + nearest(name) + "?"
+		if meant := meantBy(name, strings.Contains(source, name+"(")); meant != "" {
+			return "; did you mean " + meant + "?"
+		}
 	}
 	switch fault.Message {
 	case `unexpected token Operator("=")`:
@@ -117,17 +123,21 @@ func suggestion(err error) string {
 	return ""
 }
 
-// nearest gives the variable or function that a name is a typo of, or else the payload's field of that name.
-func nearest(name string) string {
+// meantBy gives the function or variable that a name is a typo of. Unlike a
+// misspelt key, a name that is not called is most likely a field of the payload.
+func meantBy(name string, called bool) string {
 	if name == "null" {
 		return "nil"
 	}
-	var known []string
-	for _, v := range variables {
-		known = append(known, string(v))
+	best, known := "", builtin.Names
+	if !called {
+		best, known = "payload."+name, nil
+		for _, v := range variables {
+			known = append(known, string(v))
+		}
 	}
-	best, least := "payload."+name, min(len(name)/3, 2)+1
-	for _, candidate := range append(known, builtin.Names...) {
+	least := min(len(name)/3, 2) + 1
+	for _, candidate := range known {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least {
 			best, least = candidate, distance
 		}

@@ -150,6 +150,8 @@ func TestCompileErrorsAreOneHelpfulLine(t *testing.T) {
 	for source, want := range map[string]string{
 		"{{ paylod.a }}":              "unknown name paylod; did you mean payload?",
 		"{{ total > 1 }}":             "did you mean payload.total?",
+		"{{ amount > 1 }}":            "did you mean payload.amount?",
+		"{{ data.a }}":                "did you mean payload.data?",
 		"{{ uper(id) }}":              "did you mean upper?",
 		"{{ id == null }}":            "did you mean nil?",
 		"{{ 1 +\n}}":                  "unexpected token",

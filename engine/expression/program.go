@@ -21,6 +21,8 @@ type program struct {
 	kind       reflect.Kind
 	reads      flows.Reads
 	fromRecord bool
+	// spellsJSON says that the result is text made by toJSON.
+	spellsJSON bool
 
 	// At most one of these is set, and spares the VM.
 	lookup *lookup

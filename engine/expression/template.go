@@ -41,6 +41,15 @@ func ParseText(source string) (Text, error) {
 	return text, nil
 }
 
+// Length measures the {{ expression }} that a text starts with, even one that does not compile. It is 0 if that has no end.
+func Length(text string) int {
+	end := closingBraces(text[len("{{"):])
+	if end < 0 {
+		return 0
+	}
+	return len("{{") + end + len("}}")
+}
+
 // closingBraces finds the }} that ends an expression, passing over its strings and its own braces.
 func closingBraces(source string) int {
 	var quote byte

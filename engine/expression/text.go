@@ -47,6 +47,15 @@ func (p Part) Eval(s *Scope) (string, error) {
 	return p.program.text(s)
 }
 
+// AppendJSON appends an expression's value as one JSON value of its own type. The text from toJSON is such a value already.
+func (p Part) AppendJSON(dst []byte, s *Scope) ([]byte, error) {
+	if !p.program.spellsJSON {
+		return p.program.appendJSON(dst, s)
+	}
+	text, err := p.program.text(s)
+	return append(dst, text...), err
+}
+
 // sourceOf gives the text of a JSON string, number or boolean; null is empty.
 func sourceOf(data []byte, wanted string) (string, error) {
 	if data[0] == '{' || data[0] == '[' {
@@ -106,11 +115,30 @@ func (t Text) Eval(s *Scope) (string, error) {
 			return "", err
 		}
 		if text.Len()+len(value) > maxResultBytes {
-			return "", record.Failed(record.TypeExpression, "%s: %v", t.source, errTooLarge)
+			return "", t.tooLarge()
 		}
 		text.WriteString(value)
 	}
 	return text.String(), nil
+}
+
+// Fill gives the text with each expression written by put, which is told the part's index.
+func (t Text) Fill(put func(dst []byte, index int) ([]byte, error)) (filled []byte, err error) {
+	for i, part := range t.parts {
+		if !part.IsExpression() {
+			filled = append(filled, part.Literal...)
+		} else if filled, err = put(filled, i); err != nil {
+			return nil, err
+		}
+		if len(filled) > maxResultBytes {
+			return nil, t.tooLarge()
+		}
+	}
+	return filled, nil
+}
+
+func (t Text) tooLarge() error {
+	return record.Failed(record.TypeExpression, "%s: %v", t.source, errTooLarge)
 }
 
 // appendJSON keeps the type of a text that is one expression.

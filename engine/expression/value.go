@@ -53,6 +53,14 @@ func (v Value) IsZero() bool { return v.around == nil }
 // Texts lists the value's strings.
 func (v Value) Texts() []Text { return v.texts }
 
+// Template gives the value if it is text with more in it than one expression.
+func (v Value) Template() (Text, bool) {
+	if len(v.texts) != 1 || len(v.around[0]) > 0 && v.around[0][0] != '"' {
+		return Text{}, false
+	}
+	return v.texts[0], !v.texts[0].IsZero() && v.texts[0].only() == nil
+}
+
 // Reads says what the value's expressions read.
 func (v Value) Reads() (reads flows.Reads) {
 	for _, text := range v.templates {

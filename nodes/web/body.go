@@ -13,31 +13,25 @@ import (
 // bodyTemplate makes the body of a reply or a call.
 type bodyTemplate struct {
 	value expression.Value
-	// parts is set if the body may be text with values in it, which are escaped for its content type.
-	parts []bodyPart
+	// text is set if the body is text with values in it, which are escaped for its content type.
+	text expression.Text
+	// quoted says of each part of the text that, read as JSON, it stands inside a string.
+	quoted []bool
 	// looksJSON says that the text is JSON once its values are in.
 	looksJSON bool
 }
 
-type bodyPart struct {
-	expression.Part
-	// quoted says that, read as JSON, the part stands inside a string.
-	quoted bool
-}
-
 func newBodyTemplate(value expression.Value) bodyTemplate {
 	t := bodyTemplate{value: value}
-	if len(value.Texts()) != 1 {
+	text, ok := value.Template()
+	if !ok {
 		return t
 	}
-	text := value.Texts()[0]
-	if len(text.Parts()) == 1 && text.Parts()[0].IsExpression() {
-		return t
-	}
+	t.text = text
 	var sample []byte
 	quoted, escaped := false, false
 	for _, part := range text.Parts() {
-		t.parts = append(t.parts, bodyPart{part, quoted})
+		t.quoted = append(t.quoted, quoted)
 		if part.IsExpression() {
 			sample = append(sample, '0')
 			continue
@@ -74,50 +68,39 @@ func (t *bodyTemplate) render(scope *expression.Scope, r *record.Record, named s
 }
 
 func (t *bodyTemplate) evaluate(scope *expression.Scope, media string) (body []byte, isJSON bool, err error) {
-	body, isJSON, err = t.value.EvalPayload(scope)
-	switch {
-	case err != nil || isJSON:
-	case t.parts != nil:
+	if !t.text.IsZero() {
 		isJSON = t.looksJSON || isJSONType(media)
 		body, err = t.fill(scope, media, isJSON)
-	case isJSONType(media) && (!opensStructure(body) || !jsonedit.Valid(body)):
+		return body, isJSON, err
+	}
+	body, isJSON, err = t.value.EvalPayload(scope)
+	if err == nil && !isJSON && isJSONType(media) && (!opensStructure(body) || !jsonedit.Valid(body)) {
 		body = jsonedit.AppendString(nil, string(body))
 	}
 	return body, isJSON, err
 }
 
-func (t *bodyTemplate) fill(scope *expression.Scope, media string, isJSON bool) (body []byte, _ error) {
-	for _, part := range t.parts {
-		value, err := part.Eval(scope)
-		switch {
-		case err != nil:
-			return nil, err
-		case !part.IsExpression():
-			body = append(body, value...)
-		case media == formType:
-			body = append(body, url.QueryEscape(value)...)
-		case media == "text/html" || strings.HasSuffix(media, "xml"):
-			body = append(body, html.EscapeString(value)...)
-		case isJSON:
-			body = appendInJSON(body, value, part.quoted)
-		default:
-			body = append(body, value...)
-		}
+func (t *bodyTemplate) fill(scope *expression.Scope, media string, isJSON bool) ([]byte, error) {
+	escape := func(value string) string { return value }
+	switch {
+	case media == formType:
+		escape, isJSON = url.QueryEscape, false
+	case media == "text/html" || strings.HasSuffix(media, "xml"):
+		escape, isJSON = html.EscapeString, false
+	case isJSON:
+		escape = insideJSONString
 	}
-	return body, nil
+	return t.text.Fill(func(body []byte, i int) ([]byte, error) {
+		part := t.text.Parts()[i]
+		if isJSON && !t.quoted[i] {
+			return part.AppendJSON(body, scope)
+		}
+		value, err := part.Eval(scope)
+		return append(body, escape(value)...), err
+	})
 }
 
-// appendInJSON adds a value as part of a string, or else as exactly one JSON value.
-func appendInJSON(dst []byte, value string, quoted bool) []byte {
-	switch {
-	case quoted:
-		text := jsonedit.AppendString(nil, value)
-		return append(dst, text[1:len(text)-1]...)
-	case value == "":
-		return append(dst, "null"...)
-	case jsonedit.Valid([]byte(value)):
-		return append(dst, value...)
-	default:
-		return jsonedit.AppendString(dst, value)
-	}
+func insideJSONString(value string) string {
+	text := jsonedit.AppendString(nil, value)
+	return string(text[1 : len(text)-1])
 }

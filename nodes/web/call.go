@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"pinflow/engine"
+	"pinflow/engine/credential"
 	"pinflow/engine/expression"
 	"pinflow/engine/record"
 	"pinflow/nodes/breaker"
@@ -196,7 +197,7 @@ func (n *httpClient) withoutCredentials(header http.Header) http.Header {
 	delete(header, "Authorization")
 	delete(header, n.authHeader)
 	for _, field := range n.headers {
-		if isCredential(field.name) || len(field.text.Reads().Secrets) > 0 {
+		if credential.Named(field.name) || len(field.text.Reads().Secrets) > 0 {
 			delete(header, field.name)
 		}
 	}

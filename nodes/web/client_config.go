@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"pinflow/engine/credential"
 	"pinflow/engine/expression"
 	"pinflow/flows"
 )
@@ -47,8 +48,8 @@ func (c clientConfig) Check() []flows.Problem {
 
 // secretFields names the fields that read a secret, or hold typed text that becomes one when the flow is saved.
 func (c *clientConfig) secretFields() (fields []string) {
-	note := func(field string, reads flows.Reads, credential bool) {
-		if len(reads.Secrets) > 0 || credential && reads.Expressions == 0 {
+	note := func(field string, reads flows.Reads, typed bool) {
+		if len(reads.Secrets) > 0 || typed && reads.Expressions == 0 {
 			fields = append(fields, field)
 		}
 	}
@@ -56,14 +57,14 @@ func (c *clientConfig) secretFields() (fields []string) {
 	note("Body", c.Body.Reads(), false)
 	note("BadResultWhen", c.BadResultWhen.Reads(), false)
 	for _, pair := range c.Headers {
-		note("Headers."+pair.Key, pair.Value.Reads(), isCredential(pair.Key))
+		note("Headers."+pair.Key, pair.Value.Reads(), credential.Named(pair.Key))
 	}
 	auth := &c.Auth
 	note("Auth.User", auth.User.Reads(), false)
 	note("Auth.TokenUrl", auth.TokenURL.Reads(), false)
 	note("Auth.ClientId", auth.ClientID.Reads(), false)
-	if credential := auth.credential(); credential.name != "" {
-		note(credential.name, credential.text.Reads(), true)
+	if field := auth.credential(); field.name != "" {
+		note(field.name, field.text.Reads(), true)
 	}
 	return fields
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pinflow/engine/credential"
 	"pinflow/engine/expression"
 	"pinflow/engine/record"
 )
@@ -84,7 +85,7 @@ func errorText(scope *expression.Scope, body []byte) string {
 func (c *call) concealCredentials() {
 	concealQuery(c.scope, c.url)
 	for name, values := range c.header {
-		if isCredential(name) {
+		if credential.Named(name) {
 			// The last word is the credential, after a scheme such as Bearer.
 			value := conceal(c.scope, values[0])
 			conceal(c.scope, value[strings.LastIndexByte(value, ' ')+1:])
@@ -94,7 +95,7 @@ func (c *call) concealCredentials() {
 
 func concealQuery(scope *expression.Scope, u *url.URL) {
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		if name, value, _ := strings.Cut(pair, "="); isCredential(name) {
+		if name, value, _ := strings.Cut(pair, "="); credential.Named(name) {
 			plain, _ := url.QueryUnescape(conceal(scope, value))
 			conceal(scope, plain)
 		}

@@ -21,8 +21,9 @@ import (
 // rig is a runtime with the HTTP nodes, in which every name under .test but one is this machine.
 type rig struct {
 	*nodetest.Flow
-	t      testing.TB
-	router http.Handler
+	t        testing.TB
+	router   http.Handler
+	outbound *Outbound
 }
 
 func newRig(t testing.TB, allow ...string) *rig {
@@ -35,7 +36,7 @@ func newRig(t testing.TB, allow ...string) *rig {
 	outbound.trusted.Proxy = nil
 	t.Cleanup(outbound.Close)
 	f := nodetest.New(t, In(InOptions{}), Reply(), Client(outbound))
-	return &rig{f, t, NewRouter(f.Runtime.Flows.Listeners)}
+	return &rig{f, t, NewRouter(f.Runtime.Flows.Listeners), outbound}
 }
 
 // chain writes a flow whose nodes, each "type" or "type config", are wired in a row and named n0, n1, …

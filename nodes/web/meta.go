@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"pinflow/engine/credential"
 	"pinflow/engine/jsonedit"
 )
 
@@ -62,7 +63,7 @@ func appendHeaders(dst []byte, r *http.Request) []byte {
 	var room [24]string
 	names := room[:0]
 	for name := range r.Header {
-		if !isCredential(name) {
+		if !credential.Named(name) {
 			names = append(names, name)
 		}
 	}

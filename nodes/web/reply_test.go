@@ -1,6 +1,8 @@
 package web
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -45,5 +47,14 @@ func TestValuesInABodyAreEscapedForItsType(t *testing.T) {
 	} {
 		w := r.deploy("f", inOrders, `http-reply {"Body":`+config+`}`).request("POST /in/orders", `{"t":"<\"&","n":7}`)
 		equal(t, w.Header().Get("Content-Type")+" "+w.Body.String(), want)
+	}
+}
+
+func TestAValueOutsideQuotesKeepsItsType(t *testing.T) {
+	r := newRig(t).deploy("f", inOrders, `http-reply {"Body":"[{{ payload.v }},{{ toJSON([payload.v]) }}]"}`)
+	for _, value := range []string{`"123"`, `"true"`, `"null"`, `""`, `"{\"admin\":true}"`, `"\"a\""`, `9007199254740993`, `true`, `null`, `{"a":[1]}`} {
+		var got bytes.Buffer
+		must(t, json.Compact(&got, r.request("POST /in/orders", `{"v":`+value+`}`).Body.Bytes()))
+		equal(t, got.String(), "["+value+",["+value+"]]")
 	}
 }

@@ -52,7 +52,16 @@ func revisionOf(document store.Document) (Revision, error) {
 
 // Revisions lists a flow's revisions, newest first.
 func (d *Deployer) Revisions(ctx context.Context, flow string, paging store.Paging) (store.Page[Revision], error) {
-	documents, err := d.store.Documents(ctx, revisions, flow+"/", paging)
+	return d.listRevisions(ctx, flow+"/", paging)
+}
+
+// AllRevisions lists the revisions of all flows, deleted ones too.
+func (d *Deployer) AllRevisions(ctx context.Context, paging store.Paging) (store.Page[Revision], error) {
+	return d.listRevisions(ctx, "", paging)
+}
+
+func (d *Deployer) listRevisions(ctx context.Context, prefix string, paging store.Paging) (store.Page[Revision], error) {
+	documents, err := d.store.Documents(ctx, revisions, prefix, paging)
 	page := store.Page[Revision]{Total: documents.Total, Next: documents.Next}
 	for _, document := range documents.Items {
 		revision, failure := revisionOf(document)

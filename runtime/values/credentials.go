@@ -6,37 +6,24 @@ import (
 	"strings"
 	"unicode"
 
+	"pinflow/engine/credential"
+	"pinflow/engine/expression"
 	"pinflow/flows"
 )
 
 var (
-	credentialName = regexp.MustCompile(`(token|secret|passw(or)?d|passphrase|pwd|credentials?|auth(orization|entication)?|cookie|signature|session(id)?|jwt|key)$|^(sig|pass|appid)$`)
-	ordinaryKey    = regexp.MustCompile(`(idempotency|dedupe|partition|routing|sort|cache|public)key$`)
-	authScheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|api-?key|key|oauth|bot|ssws|splunk)( +|$)`)
-	scopeName      = regexp.MustCompile(`^\{\{\s*(secrets|globals|partner|payload|meta)\b`)
-	// token matches what decides where an expression ends: its texts and its braces.
-	token       = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"?|'(\\.|[^'\\])*'?|` + "`[^`]*`?|[{}]")
+	authScheme  = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|api-?key|key|oauth|bot|ssws|splunk)( +|$)`)
+	scopeName   = regexp.MustCompile(`^\{\{\s*(secrets|globals|partner|payload|meta)\b`)
 	hostAndPort = regexp.MustCompile(`^(\[.*\]|[^:]*)(:[0-9\x00]*)?$`)
 )
 
 // longCode tells an access code in a query from a country's or a product's.
 const longCode = 20
 
-// namesCredential reports whether a header, query parameter or key holds a credential.
-func namesCredential(name string) bool {
-	letters := strings.Map(func(r rune) rune {
-		if !unicode.IsLetter(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-	return credentialName.MatchString(letters) && !ordinaryKey.MatchString(letters)
-}
-
 type span struct{ start, end int }
 
-// credential is a typed part of a text, and what it means.
-type credential struct {
+// typedPart is a credential in a text, and what it means.
+type typedPart struct {
 	span
 	value string
 }
@@ -53,7 +40,7 @@ func newTemplate(text string) template {
 			break
 		}
 		start += open
-		length := expressionLength(text[start:])
+		length := expression.Length(text[start:])
 		if length == 0 {
 			// Open braces are part of a password, unless they are clearly a reference that is not finished.
 			if scopeName.MatchString(text[start:]) {
@@ -67,28 +54,8 @@ func newTemplate(text string) template {
 	return template{text, string(shape)}
 }
 
-// expressionLength measures the {{ expression }} that a text starts with, even one that does not compile. It is 0 if that has no end.
-func expressionLength(text string) int {
-	depth := 0
-	for at := len("{{"); ; {
-		found := token.FindStringIndex(text[at:])
-		if found == nil {
-			return 0
-		}
-		switch sign := text[at+found[0]:]; {
-		case sign[0] == '{':
-			depth++
-		case sign[0] == '}' && depth > 0:
-			depth--
-		case strings.HasPrefix(sign, "}}"):
-			return at + found[0] + len("}}")
-		}
-		at += found[1]
-	}
-}
-
 // credentialsIn finds what was typed into a secret field, in order.
-func credentialsIn(text string, kind flows.SecretKind) []credential {
+func credentialsIn(text string, kind flows.SecretKind) []typedPart {
 	if kind == "" {
 		return nil
 	}
@@ -106,8 +73,8 @@ func credentialsIn(text string, kind flows.SecretKind) []credential {
 
 // literals gives the text between the expressions in a span, except for the
 // mere punctuation that joins them.
-func (t template) literals(in span, unescape func(string) (string, error)) []credential {
-	var found []credential
+func (t template) literals(in span, unescape func(string) (string, error)) []typedPart {
+	var found []typedPart
 	start := in.start
 	for part := range strings.SplitSeq(t.shape[in.start:in.end], "\x00") {
 		alone := len(part) == in.end-in.start
@@ -116,7 +83,7 @@ func (t template) literals(in span, unescape func(string) (string, error)) []cre
 			if err != nil { // a % that starts no escape means itself
 				value = part
 			}
-			found = append(found, credential{span{start, start + len(part)}, value})
+			found = append(found, typedPart{span{start, start + len(part)}, value})
 		}
 		start += len(part) + 1
 	}
@@ -126,7 +93,7 @@ func (t template) literals(in span, unescape func(string) (string, error)) []cre
 func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // urlCredentials gives them unescaped, since a node escapes what it puts into a URL.
-func (t template) urlCredentials() []credential {
+func (t template) urlCredentials() []typedPart {
 	user, host := t.authority()
 	// A user name with no password is a token.
 	if name, password, _ := strings.Cut(t.shape[user.start:user.end], ":"); password == "" {
@@ -140,7 +107,7 @@ func (t template) urlCredentials() []credential {
 	for start := t.find(host.end, "?") + 1; start < end; {
 		stop := min(t.find(start, "&"), end)
 		name, value, _ := strings.Cut(t.shape[start:stop], "=")
-		if namesCredential(name) || name == "code" && len(value) >= longCode {
+		if credential.Named(name) || name == "code" && len(value) >= longCode {
 			found = append(found, t.literals(span{stop - len(value), stop}, url.QueryUnescape)...)
 		}
 		start = stop + 1

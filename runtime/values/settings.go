@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"pinflow/engine/credential"
 	"pinflow/flows"
 )
 
@@ -130,7 +131,7 @@ func childField(parent flows.Field, key, item gjson.Result) flows.Field {
 		if parent.Secret != "" {
 			child.Secret = parent.Secret
 		}
-	} else if namesCredential(key.Str) {
+	} else if credential.Named(key.Str) {
 		child.Secret = flows.SecretHeaders
 	}
 	return child
@@ -142,7 +143,7 @@ func guessField(key string, item gjson.Result) flows.Field {
 	field := flows.Field{Kind: flows.KindObject}
 	switch {
 	case item.Type == gjson.JSON || strings.EqualFold(key, "Auth"): // that names a type
-	case namesCredential(key):
+	case credential.Named(key):
 		field.Secret = flows.SecretHeaders
 	case strings.Contains(item.Str, "://"):
 		field.Secret = flows.SecretURL

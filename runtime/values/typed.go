@@ -56,6 +56,8 @@ func (v *Values) Keep(ctx context.Context, cleaned Cleaned, with ...store.Change
 	defer v.secrets.writing.Unlock()
 	var changes []store.Change
 	for name, typed := range cleaned.typed {
+		// It is about to be named, so no sweep may take it first.
+		changes = append(changes, store.Change{Kind: unnamedKind, ID: name})
 		if stored, _ := v.secrets.get(name); stored != typed {
 			changes = append(changes, store.Change{Kind: secretKind, ID: name, Value: v.sealer.seal(name, typed)})
 		}

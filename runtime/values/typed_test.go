@@ -49,6 +49,7 @@ func TestExactlyTheCredentialsAreMoved(t *testing.T) {
 		`{"Url":"https://h:8/a@b?max_tokens=5&token="}`,
 		`{"Url":"{{ globals.a.b ?? 'x' }}/x?token=«100%»&key={{ payload.k }}"}`,
 		`{"headers":{"Authorization":"Bearer «t»","Cookie":"«a=b»","Accept":"x","Idempotency-Key":"k"}}`,
+		`{"Url":"https://h?client_assertion=«a»&hmac=«b»&token_type=c","Headers":{"X-Secret-Value":"«d»"}}`,
 		`{"Headers":{"Authorization":"Bearer {{ secrets.A }}:{{ secrets.B }}"}}`,
 		`{"AUTH":{"Type":"Basic","User":"me","password":"«a{{b»"}}`,
 		`{"Auth":{"Token":"«ab»{{ {'a':{'b':'}}'}}.a.b }}«cd»"}}`,
