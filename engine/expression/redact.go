@@ -6,11 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"pinflow/engine/jsonedit"
 )
 
-const mask = "***"
+const (
+	mask = "***"
+	// A secret of up to shortSecret bytes is hidden only as a whole word, or it would riddle every number and word.
+	shortSecret = 3
+)
 
 // Conceal has Redact take a secret out of texts, as it does with those that expressions have read.
 func (s *Scope) Conceal(secret string) {
@@ -49,10 +55,17 @@ func markAll(hidden []bool, text, form string) {
 			return
 		}
 		from += at + len(form)
+		if len(form) <= shortSecret && (inWord(text, from-len(form)-1) || inWord(text, from)) {
+			continue
+		}
 		for i := from - len(form); i < from; i++ {
 			hidden[i] = true
 		}
 	}
+}
+
+func inWord(text string, at int) bool {
+	return at >= 0 && at < len(text) && text[at] < utf8.RuneSelf && unicode.In(rune(text[at]), unicode.Letter, unicode.Digit)
 }
 
 func escapedForms(secret string) []string {

@@ -115,6 +115,8 @@ func (n *httpClient) judge(ctx context.Context, c *call, response *http.Response
 		if !n.accepts(response.StatusCode) {
 			// The status is the failure, whether or not its body arrives.
 			body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody+secretRoom))
+			// What cannot be unpacked cannot be cleared of credentials either, and is left out.
+			body, _ = unpack(body, response.Header, n.cfg.MaxResponseBytes)
 			failure := statusFailure(response, c.errorText(body))
 			if failure.Kind == record.KindBadResult {
 				return a, breaker.Answered, failure
@@ -123,6 +125,9 @@ func (n *httpClient) judge(ctx context.Context, c *call, response *http.Response
 		}
 		if n.cfg.Method != http.MethodHead && response.Body != http.NoBody {
 			a.body, err = readBody(response.Body, response.ContentLength, n.cfg.MaxResponseBytes, nil)
+		}
+		if err == nil && n.needsAnswer {
+			a.body, err = unpack(a.body, response.Header, n.cfg.MaxResponseBytes)
 		}
 	}
 	if err == nil {

@@ -84,6 +84,10 @@ func errorText(scope *expression.Scope, body []byte) string {
 // concealCredentials covers those that are no stored secret, such as a token from the record.
 func (c *call) concealCredentials() {
 	concealQuery(c.scope, c.url)
+	for cookie := range strings.SplitSeq(first(c.header, "Cookie"), ";") {
+		_, value, _ := strings.Cut(cookie, "=")
+		conceal(c.scope, value)
+	}
 	for name, values := range c.header {
 		if credential.Named(name) {
 			// The last word is the credential, after a scheme such as Bearer.

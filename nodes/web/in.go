@@ -88,6 +88,9 @@ func (n *httpIn) serve(w http.ResponseWriter, req *http.Request, parts []string)
 		return refusal
 	}
 	body, err := readBody(req.Body, req.ContentLength, n.cfg.MaxBytes, func(size int64) { awaitBody(w, size) })
+	if err == nil {
+		body, err = unpack(body, req.Header, n.cfg.MaxBytes)
+	}
 	if err != nil {
 		return n.unreadable(err)
 	}
@@ -118,10 +121,12 @@ func (n *httpIn) unreadable(err error) *problem {
 	switch {
 	case errors.Is(err, errTooLarge):
 		return refuse(http.StatusRequestEntityTooLarge, "TOO_LARGE", fmt.Sprintf("The body may have at most %d bytes.", n.cfg.MaxBytes))
+	case errors.Is(err, errEncoding):
+		return refuse(http.StatusUnsupportedMediaType, "UNKNOWN_ENCODING", fmt.Sprintf("The body cannot be read: %v.", err)).with("Accept-Encoding", "gzip")
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "BODY_TOO_SLOW", "The body took too long to arrive.")
 	default:
-		return refuse(http.StatusBadRequest, "BODY_BROKEN", "The body broke off before its end.")
+		return refuse(http.StatusBadRequest, "BODY_BROKEN", "The body broke off before its end, or is not packed as its Content-Encoding says.")
 	}
 }
 

@@ -55,7 +55,7 @@ func (to *into) put(r record.Record, a *answer) (_ record.Record, err error) {
 	case len(got.Payload) == 0:
 		err = to.set(&r, []byte("null"))
 	default:
-		err = to.set(&r, jsonedit.AppendString(nil, string(got.Payload)))
+		err = to.set(&r, jsonedit.AppendString(nil, asText(got.Payload, got.ContentType)))
 	}
 	if err == nil {
 		r.Meta, err = jsonedit.Set(r.Meta, statusField, strconv.AppendInt(nil, int64(a.StatusCode), 10))
