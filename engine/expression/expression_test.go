@@ -244,3 +244,23 @@ func TestFractionsAreReadAsStrconvReadsThem(t *testing.T) {
 		}
 	})
 }
+
+func TestPositionsInTextCountCharacters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		letters := rapid.SliceOfN(rapid.SampledFrom([]rune("aé語😀")), 1, 6).Draw(t, "letters")
+		at := rapid.IntRange(0, len(letters)-1).Draw(t, "at")
+		head, letter, tail := string(letters[:at]), string(letters[at]), string(letters[at:])
+		s := scopeOf(fmt.Sprintf(`{"s":"%s","at":%d,"back":%d,"mail":"%s@x@"}`, head+tail, at, at-len(letters), head))
+		for source, want := range map[string]string{
+			`payload.s[:payload.at]`: head, `payload.s[payload.at:]`: tail, `payload.s[payload.back:99]`: tail,
+			`payload.s[-99:payload.back]`: head, `payload.s[2:1]`: "",
+			`payload.s[payload.at]`: letter, `payload.s[payload.back]`: letter, `payload.s[99] ?? payload.s[-99]`: "",
+			`payload.mail[:indexOf(payload.mail, "@")]`: head, `lastIndexOf(payload.mail, "@") - 2`: strconv.Itoa(at),
+			`indexOf(payload.s, "@")`: "-1",
+		} {
+			if got, err := mustParse[expression.Expression](t, source).EvalText(s); err != nil || got != want {
+				t.Fatalf("%s gave %q, %v; want %q", source, got, err, want)
+			}
+		}
+	})
+}

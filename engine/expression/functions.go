@@ -151,9 +151,10 @@ func fetch(from, key any) any {
 		}
 		return nil
 	case string:
-		if _, named := key.(string); named {
-			return nil
+		if position, ok := key.(int); ok {
+			return characterAt(container, position)
 		}
+		return nil
 	}
 	if list := reflect.ValueOf(from); list.Kind() == reflect.Slice {
 		if n, ok := numberOf(key); !ok || n.approximate >= float64(list.Len()) || n.approximate < -float64(list.Len()) {

@@ -69,6 +69,8 @@ func (p *patcher) Visit(node *ast.Node) {
 		if p.lookups[n.Node] != nil || p.members[n.Node] {
 			*node = n.Node
 		}
+	case *ast.SliceNode:
+		*node = patchSlice(n)
 	case *ast.BinaryNode:
 		*node = p.binary(n)
 	case *ast.BuiltinNode:
@@ -199,6 +201,8 @@ func (p *patcher) builtin(n *ast.BuiltinNode) ast.Node {
 		n.Arguments[0] = call(withinWhole, n.Arguments[0])
 	case "keys", "values", "toPairs":
 		return callInScope(listMembers(n.Name), n.Arguments[0])
+	case "indexOf", "lastIndexOf":
+		return call(positionFinder(n.Name), n.Arguments...)
 	case "mean", "median":
 		return call(finite, n)
 	}
