@@ -3,13 +3,13 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run bundle api-types test test-go test-web lint lint-go lint-web chromium bench
+.PHONY: build run screenshot bundle api-types test test-go test-web lint lint-go lint-web chromium bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
 
 run: build
-	bin/pinflow serve flows/examples/orders.json
+	bin/pinflow serve --demo
 
 # The editor's bundle is committed, so that Go alone builds Pinflow.
 bundle: $(WEB_PACKAGES)
@@ -33,6 +33,9 @@ test-go:
 test-web: bundle chromium
 	$(MAKE) build
 	cd $(WEB) && npx vitest run $(ARGS)
+
+screenshot:
+	RETAKE=$(CURDIR)/docs/editor.png $(MAKE) test-web ARGS="test/demo.test.ts -t picture"
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -28,6 +28,7 @@ type serveCommand struct {
 	Listen    string      `default:"${address}" help:"Host and port to listen on; port 0 takes a free one."`
 	Files     string      `placeholder:"DIR" help:"The only folder that file nodes reach. Default: files in the data folder."`
 	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy or under a name of its own. It may have a path."`
+	Demo      bool        `help:"Install a demo, if the data folder is empty and no flow files are given."`
 	Engine    engineFlags `embed:""`
 	Flows     []string    `arg:"" optional:"" name:"flow" help:"Flow files. Each is deployed if it is new or has changed since it was last given."`
 
@@ -117,6 +118,9 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 		if !deployed {
 			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
 		}
+	}
+	if err := in.startDemo(c.Demo, listener); err != nil {
+		return nil, err
 	}
 	links, err := keepLinkFile(c.Data, c.editorURL(listener))
 	if err != nil {

@@ -62,6 +62,8 @@ type Setup struct {
 	Inlet  Inlet
 	State  *NodeState
 	Limits Limits
+	// Mock is set in a dry run, for a type with the trait Mockable. The node then calls it and nothing outside.
+	Mock Mock
 
 	node *graphNode
 }

@@ -41,6 +41,8 @@ type Traits struct {
 	Delivers bool `json:"delivers,omitempty"`
 	// Connects connects or authenticates, so its config may read secrets.
 	Connects bool `json:"connects,omitempty"`
+	// Mockable delivers or connects, and itself works out what a dry run's mocked answer does to a record.
+	Mockable bool `json:"mockable,omitempty"`
 	// Injects can be started by a button.
 	Injects bool `json:"injects,omitempty"`
 }

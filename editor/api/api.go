@@ -48,6 +48,8 @@ func newServer(o Options) *server {
 	s.flowRoutes()
 	s.deployRoutes()
 	s.nodeRoutes()
+	s.tryRoute()
+	s.demoRoutes()
 	s.deadLetterRoutes()
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)

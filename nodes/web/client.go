@@ -22,8 +22,11 @@ func Client(outbound *Outbound) *engine.NodeType {
 			"Each attempt carries the same `Idempotency-Key` header, so the other system can tell a repeat.\n\n" +
 			"When a host keeps failing, calls to it pause for a while and fail at once; a Retry waits for the pause to end.",
 		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "Gets the record with the answer in it."}},
-		Traits:  flows.Traits{Delivers: true, Connects: true},
+		Traits:  flows.Traits{Delivers: true, Connects: true, Mockable: true},
 	}, func(cfg clientConfig, setup *engine.Setup) (engine.Node, error) {
+		if setup.Mock != nil {
+			return newMockedClient(cfg, outbound, setup)
+		}
 		return newClient(cfg, outbound, setup.Output(engine.OutputPin))
 	})
 }
@@ -49,7 +52,7 @@ type httpClient struct {
 	breaker atomic.Pointer[breaker.Breaker]
 }
 
-func newClient(cfg clientConfig, outbound *Outbound, out *engine.Output) (_ engine.Node, err error) {
+func newClient(cfg clientConfig, outbound *Outbound, out *engine.Output) (_ *httpClient, err error) {
 	n := &httpClient{
 		cfg: cfg, out: out, needsAnswer: out.Wired() || !cfg.BadResultWhen.IsZero(),
 		headers: headerFields(cfg.Headers, framingHeaders), authHeader: cfg.Auth.header(), body: newBodyTemplate(cfg.Body),
@@ -92,7 +95,12 @@ func (n *httpClient) Handle(h *engine.Hop, r record.Record) error {
 	if err != nil || !n.needsAnswer {
 		return err
 	}
-	if r, err = n.into.put(r, &a); err != nil {
+	return n.passOn(h, r, c, &a)
+}
+
+// passOn sends the record on with a successful answer in it.
+func (n *httpClient) passOn(h *engine.Hop, r record.Record, c *call, a *answer) (err error) {
+	if r, err = n.into.put(r, a); err != nil {
 		return err
 	}
 	if !n.cfg.BadResultWhen.IsZero() {

@@ -21,6 +21,8 @@ type History interface {
 	Record(ctx context.Context, exchange record.ID) (record.Record, error)
 	// Discard takes a dead letter out of the inbox by finishing its chain, or gives ErrNotFound.
 	Discard(ctx context.Context, deadLetter record.ID, now time.Time) error
+	// Forget removes chains whole, dead letters too. It passes over those that are Waiting or gone.
+	Forget(ctx context.Context, chains []record.ID) error
 	// Prune does one bounded batch of removals, oldest first, and says how many it made.
 	Prune(ctx context.Context, before Horizons) (int, error)
 }

@@ -2,9 +2,11 @@ package bolt
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"pinflow/engine"
+	"pinflow/engine/record"
 	"pinflow/runtime/store"
 )
 
@@ -28,6 +30,24 @@ func (s *Store) Prune(ctx context.Context, before store.Horizons) (int, error) {
 		return 0, err
 	}
 	return used.rows, nil
+}
+
+// Forget implements store.History.
+func (s *Store) Forget(ctx context.Context, chains []record.ID) error {
+	for batch := range slices.Chunk(chains, batchRows) {
+		err := s.write(ctx, func(t *txn) error {
+			for _, id := range batch {
+				if c, found := t.chain(id); found && c.fate != engine.Waiting {
+					t.deleteChain(timedKey(c.finished, id[:]))
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pruneList calls remove, which gives about how many bytes it touched, for the keys of a list that lie before a time.

@@ -38,6 +38,15 @@ var historyTests = map[string]func(*fixture){
 		f.fails(errorOf(f.store.Exchange(f.Context(), record.ID{9})), store.ErrNotFound)
 	},
 
+	"finished and dead chains can be forgotten, and waiting ones cannot": func(f *fixture) {
+		finished, dead := f.chainOf(recordOf("a"), 0, 25, engine.Finished), f.chainOf(recordOf("b"), 30, 3, engine.Dead)
+		waiting, other := f.chainOf(recordOf("c"), 40, 1, engine.Waiting), f.chainOf(recordOf("d"), 50, 1, engine.Dead)
+		f.ok(f.store.Forget(f.Context(), []record.ID{finished.Chain, dead.Chain, dead.Chain, waiting.Chain, {9}}))
+		equal(f, "left", each(f.exchanges(store.Query{}), exchangeID), []record.ID{other.ID, waiting.ID})
+		equal(f, "dead letters", each(f.exchanges(store.Query{DeadLetters: true}), exchangeID), []record.ID{other.ID})
+		equal(f, "left to prune", must(f.store.Prune(f.Context(), store.Horizons{Chains: second(100)}))(f), 0)
+	},
+
 	"a chain keeps its first and last ten attempts, until it is pruned whole": func(f *fixture) {
 		for _, attempts := range []int{1, 10, 11, 20, 21, 35} {
 			f.chainOf(recordOf("a"), 0, attempts, engine.Finished)

@@ -2,8 +2,9 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { Tooltip } from "radix-ui";
 import { lazy, Suspense } from "react";
-import { Link, Redirect, Route, Router, Switch } from "wouter";
+import { Link, Route, Router, Switch } from "wouter";
 import { queryClient } from "../api/client";
+import { Landing } from "../demo/Landing";
 import { SessionGate } from "../session/SessionGate";
 import { Confirmations } from "../ui/confirm";
 import { Empty, Loading, Page } from "../ui/Page";
@@ -38,7 +39,7 @@ function Pages() {
   return (
     <Switch>
       <Route path="/">
-        <Redirect to="/flows" replace />
+        <Landing />
       </Route>
       <Route path="/flows/:id">{({ id }) => <FlowPage key={id} id={id} />}</Route>
       {sections.map(({ path, page: SectionPage }) => (
