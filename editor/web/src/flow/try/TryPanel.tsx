@@ -33,7 +33,8 @@ function OpenPanel({ flow }: { flow: string }) {
   const nodes = useDraft((draft) => draft.flow.nodes);
   const result = useTried((tried) => tried.result);
   const [entered, change] = useSetup(flow);
-  const start = nodes.find(({ id }) => id === entered.node) ?? nodes.find(({ type }) => types.get(type)?.traits.source) ?? nodes[0];
+  const start =
+    nodes.find(({ id }) => id === entered.node) ?? nodes.find(({ type }) => types.get(type)?.traits.source) ?? nodes[0];
   const setup = { ...entered, node: start?.id ?? "" };
   const names = useMemo(() => new Map(nodes.map((node) => [node.id, titleOf(node, types.get(node.type))])), [nodes, types]);
 
@@ -41,7 +42,13 @@ function OpenPanel({ flow }: { flow: string }) {
     mutationFn: () => {
       const mocked = nodes.filter(({ type }) => isMocked(types.get(type)));
       const mocks = Object.fromEntries(mocked.map(({ id, type }) => [id, answersOf(mockOf(setup, id), types.get(type))]));
-      const request = jsonText({ node: setup.node, payload: setup.payload, meta: setup.meta, mocks, flow: useDraft.getState().flow });
+      const request = jsonText({
+        node: setup.node,
+        payload: setup.payload,
+        meta: setup.meta,
+        mocks,
+        flow: useDraft.getState().flow,
+      });
       return body(api.POST("/api/flows/{id}/try", { params: { path: { id: flow } }, ...sendText(request) }));
     },
     // An answer that comes after another flow was opened is not that flow's.
@@ -87,7 +94,12 @@ function OpenPanel({ flow }: { flow: string }) {
         <h2>Try it</h2>
         <label className="row muted">
           from
-          <select className="input" aria-label="Start at" value={setup.node} onChange={({ target }) => change({ node: target.value })}>
+          <select
+            className="input"
+            aria-label="Start at"
+            value={setup.node}
+            onChange={({ target }) => change({ node: target.value })}
+          >
             {[...names].map(([id, name]) => (
               <option key={id} value={id}>
                 {name} ({id})
@@ -119,7 +131,9 @@ function OpenPanel({ flow }: { flow: string }) {
             </div>
           ) : (
             <p className="try-hint muted">
-              {start ? "Send a sample through the draft to see the record at each pin." : "Add a node, then send a sample through it."}
+              {start
+                ? "Send a sample through the draft to see the record at each pin."
+                : "Add a node, then send a sample through it."}
               <br />
               Nothing is delivered, stored or counted.
             </p>

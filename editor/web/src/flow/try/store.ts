@@ -21,7 +21,14 @@ export function setResult(result: Schemas["TryResult"] | undefined): void {
   for (const [index, { node, pin }] of steps.entries()) {
     if (pin) atPin.set(`${node}.${pin}`, [...(atPin.get(`${node}.${pin}`) ?? []), index]);
   }
-  useTried.setState({ result, atPin, shown: Math.max(steps.findLastIndex((step) => step.record), 0) });
+  useTried.setState({
+    result,
+    atPin,
+    shown: Math.max(
+      steps.findLastIndex((step) => step.record),
+      0,
+    ),
+  });
 }
 
 export function showStep(index: number): void {
