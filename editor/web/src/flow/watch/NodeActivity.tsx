@@ -23,7 +23,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
         {counts?.paused && <Badge tone="warn">Paused</Badge>}
         {due && !queues && (
           <span className="live-aside">
-            next <Time at={due} due />
+            due <Time at={due} due />
           </span>
         )}
       </div>

@@ -1,5 +1,5 @@
 import { ArrowRight, Check, type LucideIcon, MailWarning, X } from "lucide-react";
-import { memo } from "react";
+import { type MouseEvent, memo } from "react";
 import { Link } from "wouter";
 import { count, shortCount } from "../../ui/format";
 import { Time } from "../../ui/Time";
@@ -8,8 +8,16 @@ import { useInject } from "./controls";
 import { deadLettersOf, showWaiting, useNodeView } from "./nodeView";
 import { perSecond } from "./rates";
 
-// The side panel has each of the strip's controls, so Tab goes from node to node.
-const control = { tabIndex: -1, onDoubleClick: (event: { stopPropagation: () => void }) => event.stopPropagation() };
+// The side panel has each of the strip's controls, so Tab goes from node to node. Pressing one
+// leaves the selection alone: a wire's records stay in view while Inject sends one down it.
+const control = (press?: () => void) => ({
+  tabIndex: -1,
+  onClick: (event: MouseEvent) => {
+    event.stopPropagation();
+    press?.();
+  },
+  onDoubleClick: (event: MouseEvent) => event.stopPropagation(),
+});
 
 /** The strip at the foot of a node: its status line, and its counters. */
 export const NodeLive = memo(function NodeLive({ node, type }: { node: string; type: NodeType }) {
@@ -22,8 +30,7 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
             type="button"
             className="live-line nodrag"
             title="Show the waiting records"
-            onClick={() => showWaiting(node)}
-            {...control}
+            {...control(() => showWaiting(node))}
           >
             <span className="clip">{line}</span>
           </button>
@@ -35,7 +42,7 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
         {counts?.paused && <span className="live-aside live-paused">Paused</span>}
         {due && !type.traits.queues && (
           <span className="live-aside">
-            next <Time at={due} due />
+            due <Time at={due} due />
           </span>
         )}
         {counts && type.traits.injects && <InjectButton flow={flow} node={node} />}
@@ -50,7 +57,7 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
               to={deadLettersOf(flow, node)}
               className="nodrag"
               aria-label={`${count(counts.gaveUp)} gave up: show the dead letters`}
-              {...control}
+              {...control()}
             >
               <Counter icon={MailWarning} name="gave up" value={counts.gaveUp} bad />
             </Link>
@@ -76,7 +83,7 @@ const Counter = memo(function Counter(props: { icon: LucideIcon; name: string; v
 const InjectButton = memo(function InjectButton({ flow, node }: { flow: string; node: string }) {
   const inject = useInject(flow, node);
   return (
-    <button type="button" className="live-inject nodrag" onClick={() => inject.mutate()} {...control}>
+    <button type="button" className="live-inject nodrag" {...control(() => inject.mutate())}>
       Inject
     </button>
   );

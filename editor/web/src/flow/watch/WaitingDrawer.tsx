@@ -6,7 +6,6 @@ import { Dialog } from "../../ui/Dialog";
 import { bytes, count, counted } from "../../ui/format";
 import { Badge, ErrorNotice } from "../../ui/Notice";
 import { Empty, Loading } from "../../ui/Page";
-import { RecordText } from "../../ui/RecordText";
 import { type Column, Table } from "../../ui/Table";
 import { Time } from "../../ui/Time";
 import { useParam } from "../../ui/useParam";
@@ -15,6 +14,7 @@ import { titleOf } from "../model";
 import { useNodeTypes } from "../nodeTypes";
 import { PauseButton, PurgeButton } from "./controls";
 import { showWaiting } from "./nodeView";
+import { RecordPart } from "./RecordPart";
 import { useLive, useNodeStatus } from "./store";
 
 type Row = Schemas["WaitingRecord"] & { key: string };
@@ -111,8 +111,8 @@ function Details({ listed }: { listed: Row | undefined }) {
           {record.payloadSize > previewBytes && `, of which the first ${bytes(previewBytes)} are shown`}
         </dd>
       </dl>
-      {record.lastError && <RecordText label="Last error" text={record.lastError} />}
-      <RecordText label="Payload" text={record.payload} />
+      {record.lastError && <RecordPart label="Last error" text={record.lastError} />}
+      <RecordPart label="Payload" text={record.payload} />
     </section>
   );
 }

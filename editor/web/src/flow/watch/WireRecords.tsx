@@ -3,9 +3,9 @@ import { useState } from "react";
 import { Button } from "../../ui/Button";
 import { ErrorNotice } from "../../ui/Notice";
 import { Empty } from "../../ui/Page";
-import { RecordText } from "../../ui/RecordText";
 import { Time } from "../../ui/Time";
 import { type Wire, wireId } from "../model";
+import { RecordPart } from "./RecordPart";
 import { useWireSamples, type WireSample } from "./samples";
 
 /** The last records on a wire, for the side panel. */
@@ -59,23 +59,14 @@ function Samples({ wire }: { wire: Wire }) {
             ))}
           </ul>
           {chosen.truncated && <p className="muted">This record is large, so only its start is shown.</p>}
-          <Part label="Payload" text={chosen.payload} />
-          {chosen.error && <Part label="Error" text={chosen.error} />}
-          <Part label="Meta" text={chosen.meta} />
+          <RecordPart label="Payload" text={chosen.payload} />
+          {chosen.error && <RecordPart label="Error" text={chosen.error} />}
+          <RecordPart label="Meta" text={chosen.meta} />
           <p className="muted clip">
             Record <code>{chosen.id}</code>
           </p>
         </>
       )}
     </section>
-  );
-}
-
-function Part({ label, text }: { label: string; text: string }) {
-  return (
-    <div className="field">
-      <span className="field-label">{label}</span>
-      <RecordText label={label} text={text} />
-    </div>
   );
 }

@@ -2,6 +2,7 @@ import { useShallow } from "zustand/react/shallow";
 import type { Tone } from "../../ui/Notice";
 import { setParams } from "../../ui/useParam";
 import type { NodeType } from "../model";
+import { failuresOf } from "./rates";
 import { type NodeStatus, nodeStatus, type Status, useLive } from "./store";
 
 export const showWaiting = (node: string): void => setParams({ waiting: node, record: "" });
@@ -14,7 +15,7 @@ export function useNodeView(node: string, type: NodeType) {
     useShallow(({ flow, status, lost, rates }) => {
       const counts = nodeStatus(status, node);
       const rate = rates.get(node) ?? 0;
-      const [line, tone] = statusLine(status, node, counts, type, rate);
+      const [line, tone] = statusLine(status, node, counts, type, rates);
       const runs = status?.state !== "Stopped" && !counts?.paused;
       return { flow, counts, rate, line, tone: lost ? "neutral" : tone, stale: !!lost, due: runs ? counts?.nextDue : undefined };
     }),
@@ -26,7 +27,7 @@ function statusLine(
   node: string,
   counts: NodeStatus | undefined,
   { traits }: NodeType,
-  rate: number,
+  rates: ReadonlyMap<string, number>,
 ): [string, Tone] {
   if (!flow) return ["", "neutral"];
   if (!counts) return ["Not deployed", "neutral"];
@@ -39,5 +40,6 @@ function statusLine(
   if (flow.state === "Stopped") return ["Stopped", "neutral"];
   // Other nodes report only trouble, such as an open breaker.
   if (counts.message) return [counts.message, "warn"];
-  return rate > 0 ? ["Active", "good"] : ["Idle", "neutral"];
+  if (rates.has(failuresOf(node))) return ["Calls are failing", "warn"];
+  return rates.has(node) ? ["Active", "good"] : ["Idle", "neutral"];
 }

@@ -8,10 +8,13 @@ const rounded = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 /** "0.4/s", "1.2K/s" */
 export const perSecond = (rate: number): string => `${rounded.format(rate)}/s`;
 
+/** The key of a node's rate of failed calls. */
+export const failuresOf = (node: string): string => `${node} failed`;
+
 function totalsOf(status: Status): Map<string, number> {
   const totals = new Map<string, number>();
   for (const [id, node] of Object.entries(status.nodes)) {
-    totals.set(id, node.entered);
+    totals.set(id, node.entered).set(failuresOf(id), node.failed);
     for (const [pin, sent] of Object.entries(node.sent ?? {})) totals.set(`${id}.${pin}`, sent);
   }
   return totals;
@@ -30,7 +33,7 @@ export function rateMeter(): (status: Status, now: number) => ReadonlyMap<string
     const rates = new Map<string, number>();
     for (const [key, total] of totals) {
       const rate = (total - (since.totals.get(key) ?? 0)) / seconds;
-      if (rate > 0) rates.set(key, (!marking && shown.get(key)) || Number(rate.toPrecision(2)));
+      if (rate > 0) rates.set(key, (!marking && shown.get(key)) || Number(rate.toPrecision(rate < 1 ? 1 : 2)));
     }
     shown = rates;
     return rates;
