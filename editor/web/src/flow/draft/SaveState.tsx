@@ -1,5 +1,6 @@
 import { Check, CloudOff, LoaderCircle } from "lucide-react";
 import { useMemo, useState } from "react";
+import { useLocation } from "wouter";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { Button } from "../../ui/Button";
@@ -30,13 +31,7 @@ export function SaveBanner({ saver }: { saver: Saver }) {
     useShallow(({ theirs, deleted, failure, atRisk, unsaved }) => ({ theirs, deleted, atRisk, failure: unsaved && failure })),
   );
   if (theirs) return <Conflict saver={saver} theirs={theirs.text} />;
-  if (deleted) {
-    return (
-      <Notice tone="bad" actions={<Button onClick={() => saver.keepMine()}>Save it again</Button>}>
-        This flow was deleted elsewhere. What you see here is its only copy.
-      </Notice>
-    );
-  }
+  if (deleted) return <Deleted saver={saver} />;
   if (!failure) return null;
   if (failure.refused)
     return <Notice tone="bad">The draft cannot be saved like this; undo your last change. {failure.message}</Notice>;
@@ -44,6 +39,25 @@ export function SaveBanner({ saver }: { saver: Saver }) {
     <Notice tone="warn">
       Your changes will be saved as soon as the server takes them.{" "}
       {atRisk ? "Keep this tab open until then, as the browser cannot keep all of them." : "Until then this browser keeps them."}
+    </Notice>
+  );
+}
+
+function Deleted({ saver }: { saver: Saver }) {
+  const [, navigate] = useLocation();
+  const discard = (): void => {
+    saver.discard();
+    navigate("/flows");
+  };
+  const actions = (
+    <>
+      <Button onClick={discard}>Discard it</Button>
+      <Button onClick={() => saver.keepMine()}>Save it again</Button>
+    </>
+  );
+  return (
+    <Notice tone="bad" actions={actions}>
+      This flow was deleted elsewhere. What you see here is its only copy.
     </Notice>
   );
 }

@@ -16,9 +16,7 @@ const aside = Symbol("aside");
 const isText = (value: Json | undefined): value is string => typeof value === "string";
 const isList = (value: Json | undefined): value is Json[] => Array.isArray(value);
 const isWire = (wire: Json): boolean => isObject(wire) && isText(wire.from) && isText(wire.to);
-const isNumber = (value: Json): boolean => typeof value === "number" || (typeof value === "object" && isDigits(value));
-const isDigits = (value: Json): boolean =>
-  value !== null && !isList(value) && !isObject(value) && Number.isFinite(Number(`${value}`));
+const isNumber = (value: Json): boolean => Number.isFinite(Number(jsonText(value)));
 
 function isNode(node: Json, ids: Set<string>): boolean {
   if (!isObject(node)) return false;

@@ -14,6 +14,7 @@ import {
   Upload,
 } from "lucide-react";
 import { api } from "../../api/client";
+import { saveFile } from "../../ui/saveFile";
 import { toast } from "../../ui/toast";
 import { setParams } from "../../ui/useParam";
 import type { Action } from "../actions";
@@ -30,9 +31,7 @@ const tellingFailure = (work: () => Promise<unknown>) => (): void =>
 async function exportFlow(saver: Saver): Promise<void> {
   await saver.saved();
   const { text } = await getDraft(saver.id);
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: `${saver.id}.json` }).click();
-  URL.revokeObjectURL(href);
+  saveFile(`${saver.id}.json`, new Blob([text], { type: "application/json" }));
 }
 
 /** All that can be done to the flow as a whole. */

@@ -27,9 +27,6 @@ export async function loadDraft(id: string): Promise<Saver | null> {
   return saver;
 }
 
-const isTyping = (): boolean =>
-  document.activeElement?.matches("textarea, [contenteditable=true], input:not([type=checkbox], [type=radio])") ?? false;
-
 /** Makes a saver's flow the open one, until the function that it gives is called. */
 export function showDraft(saver: Saver): () => void {
   amend(() => saver.now.flow);
@@ -37,27 +34,17 @@ export function showDraft(saver: Saver): () => void {
   useDraft.setState({ problems: saver.now.problems });
   useDraft.temporal.getState().clear();
 
-  let takingReferences = false;
-  const takeReferences = (): void => {
-    if (takingReferences || isTyping()) return;
-    takingReferences = true;
-    saver.takeReferences();
-    takingReferences = false;
-  };
   const stopSaving = useDraft.subscribe(({ flow }, before) => flow !== before.flow && saver.change(useDraft.getState().flow));
-  const stopShowing = saver.state.subscribe(() => {
-    const { flow, problems } = saver.now;
+  const stopShowing = saver.state.subscribe((_, before) => {
+    const { flow, problems, followed } = saver.now;
     // Another version is a step of undo, so that nothing that was on the page is out of reach.
-    if (flow !== useDraft.getState().flow) (takingReferences ? amend : edit)(() => flow);
+    if (flow !== useDraft.getState().flow) (followed === before.followed ? amend : edit)(() => flow);
     if (problems !== useDraft.getState().problems) useDraft.setState({ problems });
-    takeReferences();
   });
 
   const listening = new AbortController();
   const { signal } = listening;
   const refresh = (): void => void saver.sync().then(() => saver.checkProblems());
-  // The next field has the focus only after this event.
-  addEventListener("focusout", () => setTimeout(() => signal.aborted || takeReferences()), { signal });
   addEventListener("focus", refresh, { signal });
   addEventListener("online", refresh, { signal });
   document.addEventListener("visibilitychange", () => (saver.now.unsaved || !document.hidden) && saver.sync(), { signal });

@@ -11,6 +11,8 @@ export interface Saving {
   flow: Flow;
   problems: Problem[];
   unsaved: boolean;
+  /** The version from elsewhere that last took the flow's place. */
+  followed?: string;
   /** What was saved elsewhere while there were edits here. */
   theirs?: Stored;
   deleted?: boolean;
@@ -30,7 +32,6 @@ export class Saver {
   private tag: string;
   /** The flow as the server has it. */
   private stored: Flow;
-  private hasNewReferences = false;
   private isUntouchedBackup: boolean;
   private unanswered: string[];
   private readonly backupKey: string;
@@ -119,14 +120,6 @@ export class Saver {
     this.backUp();
   }
 
-  /** The flow with references in place of its saved credentials, if it does not have them yet. */
-  takeReferences(): Flow | undefined {
-    if (!this.hasNewReferences || this.now.unsaved) return undefined;
-    this.hasNewReferences = false;
-    this.state.setState({ flow: withReferences(this.now.flow, this.stored) });
-    return this.now.flow;
-  }
-
   async checkProblems(): Promise<void> {
     const { tag } = this;
     const problems = await getProblems(this.id).catch(() => undefined);
@@ -167,8 +160,10 @@ export class Saver {
       this.tag = tag;
       this.unanswered = [];
       this.stored = cleaned ? readFlow(cleaned) : flow;
-      this.hasNewReferences = Boolean(cleaned);
-      this.state.setState({ problems, unsaved: !onlyPlaced(flow, this.now.flow) });
+      const unsaved = !onlyPlaced(flow, this.now.flow);
+      // With newer edits the references wait for the next save, as they are bound to the node's address.
+      const shown = cleaned && !unsaved ? withReferences(this.now.flow, this.stored) : this.now.flow;
+      this.state.setState({ flow: shown, problems, unsaved });
     } catch (error) {
       const status = statusOf(error);
       if (status >= 400 && status < 500) this.unanswered = earlier;
@@ -208,8 +203,7 @@ export class Saver {
     this.tag = tag;
     this.stored = readFlow(text);
     this.unanswered = [];
-    this.hasNewReferences = false;
-    this.state.setState({ flow: this.stored, unsaved: false, theirs: undefined, failure: undefined });
+    this.state.setState({ flow: this.stored, followed: tag, unsaved: false, theirs: undefined, failure: undefined });
     this.backUp();
   }
 }
