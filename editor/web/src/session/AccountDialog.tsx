@@ -44,7 +44,7 @@ export function AccountDialog({ session, onClose }: { session: Session; onClose:
       <p className="muted">
         {session.hasPassword
           ? "A new password signs out every other browser."
-          : "With a name and password you can sign in from any browser, without a link."}
+          : "It lets you sign in from any browser, without a link."}
       </p>
       <CredentialField label="Name" kind="username" value={name} onChange={setName} error={problem("name")} autoFocus />
       {session.needsCurrentPassword && (

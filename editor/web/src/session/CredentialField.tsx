@@ -14,7 +14,7 @@ interface CredentialFieldProps {
 
 export function CredentialField({ label, kind, onChange, help, error, required = true, ...rest }: CredentialFieldProps) {
   return (
-    <Field label={label} help={help} error={error}>
+    <Field label={label} help={error ? undefined : help} error={error}>
       {(control) => (
         <input
           className="input"
