@@ -17,7 +17,7 @@ test("a sample goes through the draft, and nothing is delivered", async () => {
   const order = '{"id": 9007199254740993, "note": "<b>1.10</b>"}';
   await panel.getByRole("textbox", { name: "Payload" }).fill(order);
   await page.keyboard.press("Control+Enter");
-  await panel.getByText("1 record at an end").waitFor();
+  await panel.getByText("Ends at HTTP client").waitFor();
   await panel.getByRole("option", { name: `Would send POST ${target.url}` }).click();
   expect(await chosen.innerText()).toMatch(/9007199254740993[\s\S]*<b>1\.10<\/b>/);
   await page.keyboard.press("ArrowDown");

@@ -15,7 +15,7 @@ function takeLinkToken(): string | undefined {
   }
   if (location.pathname !== `${basePath}/login`) return undefined;
   const token = location.hash.slice(1);
-  history.replaceState(null, "", `${basePath}/flows`);
+  history.replaceState(null, "", `${basePath}/`);
   return token;
 }
 

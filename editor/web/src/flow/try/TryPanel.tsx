@@ -1,7 +1,8 @@
 import "./try.css";
 import { useMutation } from "@tanstack/react-query";
+import { useReactFlow } from "@xyflow/react";
 import { Eraser, FlaskConical, Play, X } from "lucide-react";
-import { useEffect, useMemo, useRef } from "react";
+import { type RefObject, useEffect, useMemo, useRef } from "react";
 import { api, body, sendText } from "../../api/client";
 import { jsonText } from "../../api/json";
 import { Button, IconButton } from "../../ui/Button";
@@ -28,6 +29,17 @@ export function TryPanel() {
   return open ? <OpenPanel key={flow} flow={flow} /> : null;
 }
 
+/** Keeps what was in the middle of the canvas there while the panel takes room from it. */
+function useCentredCanvas(panel: RefObject<HTMLElement | null>): void {
+  const { getViewport, setViewport } = useReactFlow();
+  useEffect(() => {
+    const half = (panel.current?.offsetHeight ?? 0) / 2;
+    const shift = (by: number) => void setViewport({ ...getViewport(), y: getViewport().y + by });
+    shift(-half);
+    return () => shift(half);
+  }, [panel, getViewport, setViewport]);
+}
+
 function OpenPanel({ flow }: { flow: string }) {
   const types = useNodeTypes();
   const nodes = useDraft((draft) => draft.flow.nodes);
@@ -37,6 +49,7 @@ function OpenPanel({ flow }: { flow: string }) {
     nodes.find(({ id }) => id === entered.node) ?? nodes.find(({ type }) => types.get(type)?.traits.source) ?? nodes[0];
   const setup = { ...entered, node: start?.id ?? "" };
   const names = useMemo(() => new Map(nodes.map((node) => [node.id, titleOf(node, types.get(node.type))])), [nodes, types]);
+  const nameOf = (node: string) => names.get(node) ?? node;
 
   const send = useMutation({
     mutationFn: () => {
@@ -64,6 +77,7 @@ function OpenPanel({ flow }: { flow: string }) {
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
     };
   }, []);
+  useCentredCanvas(form);
   useActions(
     useMemo(
       () => [
@@ -111,7 +125,7 @@ function OpenPanel({ flow }: { flow: string }) {
           Send sample
         </Button>
         <div className="row grow try-summary" role="status">
-          {summarize(result?.steps ?? []).map(({ tone, text }) => (
+          {summarize(result?.steps ?? [], nameOf).map(({ tone, text }) => (
             <Badge key={text} tone={tone}>
               {text}
             </Badge>
@@ -127,7 +141,7 @@ function OpenPanel({ flow }: { flow: string }) {
           {result?.stopped && <Notice tone="warn">The try was stopped, as {result.stopped}.</Notice>}
           {result ? (
             <div className="try-columns">
-              <Steps steps={result.steps} nameOf={(node) => names.get(node) ?? node} />
+              <Steps steps={result.steps} nameOf={nameOf} />
             </div>
           ) : (
             <p className="try-hint muted">

@@ -50,16 +50,17 @@ export function describe(step: Step): Description {
 }
 
 /** Where the records came to rest. */
-export function summarize(steps: Step[]): { tone: Tone; text: string }[] {
+export function summarize(steps: Step[], nameOf: (node: string) => string): { tone: Tone; text: string }[] {
   const of = (kind: Step["kind"], tone: Tone, text: (n: number) => string) => {
     const n = steps.filter((step) => step.kind === kind).length;
     return n > 0 ? [{ tone, text: text(n) }] : [];
   };
+  const ends = new Set(steps.filter((step) => step.kind === "ended").map((step) => nameOf(step.node)));
   return [
     ...of("replied", "good", () => "Replied"),
     ...of("refused", "bad", () => "Back with the caller"),
-    ...of("ended", "good", (n) => `${counted(n, "record")} at an end`),
     ...of("stays", "warn", (n) => `${n} waiting`),
     ...of("deadLetter", "bad", (n) => counted(n, "dead letter")),
+    ...of("ended", "neutral", () => `Ends at ${[...ends].join(", ")}`),
   ];
 }
