@@ -1,7 +1,10 @@
 package api
 
 import (
-	"cmp"
+	"bytes"
+"cmp"
+"encoding/hex"
+"unicode/utf8"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +17,11 @@ import (
 	"pinflow/runtime/store"
 )
 
-// maxShownBytes is how much of a payload a dead letter's details hold.
-const maxShownBytes = 64 << 10
+// How much of a payload a dead letter's details hold, as text and as a hex dump.
+const (
+	maxShownBytes = 64 << 10
+	maxDumpedBytes = 1 << 10
+)
 
 func (s *server) deadLetterRoutes() {
 	route(s, operation("listDeadLetters", "GET /api/deadletters", "List dead letters, newest first"), s.listDeadLetters)
@@ -83,6 +89,8 @@ func (s *server) findDeadLetter(ctx context.Context, in *deadLetterPath) (store.
 type DeadLetterDetails struct {
 	DeadLetter
 	Payload     string `json:"payload" doc:"The first 64 KiB, as text, so that digits stay."`
+	Binary bool `json:"binary,omitempty" doc:"The payload is no text, so payload is a hex dump of its first 1 KiB."`
+	Cut bool `json:"cut,omitempty" doc:"There is more than payload shows."`
 	PayloadSize int    `json:"payloadSize" doc:"The bytes of the whole payload."`
 	ContentType string `json:"contentType,omitempty"`
 	Meta        string `json:"meta" doc:"A JSON object, as text."`
@@ -94,10 +102,23 @@ func (s *server) getDeadLetter(ctx context.Context, in *deadLetterPath) (*answer
 		return nil, err
 	}
 	r, err := s.Store.Record(ctx, found.ID)
-	return &answer[DeadLetterDetails]{DeadLetterDetails{
-		DeadLetter: deadLetter(found), ContentType: r.ContentType, Meta: cmp.Or(string(r.Meta), "{}"),
-		Payload: string(r.Payload[:min(len(r.Payload), maxShownBytes)]), PayloadSize: len(r.Payload),
-	}}, err
+	details := DeadLetterDetails{
+		DeadLetter: deadLetter(found), ContentType: r.ContentType, Meta: cmp.Or(string(r.Meta), "{}"), PayloadSize: len(r.Payload),
+	}
+	details.Payload, details.Binary, details.Cut = shownPayload(r.Payload)
+	return &answer[DeadLetterDetails]{details}, err
+}
+
+// shownPayload gives the start of a payload, as whole characters or as a hex dump.
+func shownPayload(payload []byte) (text string, binary, cut bool) {
+	end := min(len(payload), maxShownBytes)
+	for end < len(payload) && end > maxShownBytes-utf8.UTFMax && !utf8.RuneStart(payload[end]) {
+		end--
+	}
+	if start := payload[:end]; utf8.Valid(start) && bytes.IndexByte(start, 0) < 0 {
+		return string(start), false, end < len(payload)
+	}
+	return hex.Dump(payload[:min(len(payload), maxDumpedBytes)]), true, len(payload) > maxDumpedBytes
 }
 
 // download is never given the record's own content type, under which a browser might run it.

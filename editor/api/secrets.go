@@ -48,7 +48,7 @@ func (s *server) getSecret(ctx context.Context, in *SecretPath) (*tagged[Secret]
 
 func (s *server) putSecret(ctx context.Context, in *struct {
 	SecretPath
-	Precondition
+	Creating
 	Body NewSecret
 },
 ) (*written[Secret], error) {

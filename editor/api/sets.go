@@ -65,7 +65,7 @@ func (h setHandlers) get(ctx context.Context, in *SetPath) (*tagged[ValueSet], e
 
 func (h setHandlers) put(ctx context.Context, in *struct {
 	SetPath
-	Precondition
+	Creating
 	Body NewValues
 },
 ) (*written[ValueSet], error) {

@@ -1,3 +1,32 @@
+import "../pages.css";
+import "./settings.css";
+import type { ReactNode } from "react";
+import { Link, Redirect, useLocation } from "wouter";
+import { Page } from "../../ui/Page";
+import { Secrets } from "./Secrets";
+import { globals, partners } from "./setKinds";
+import { ValueSets } from "./ValueSets";
+
+const tabs: { path: string; title: string; view: ReactNode }[] = [
+  { path: "/settings/secrets", title: "Secrets", view: <Secrets /> },
+  { path: "/settings/globals", title: "Globals", view: <ValueSets key="globals" kind={globals} /> },
+  { path: "/settings/partners", title: "Partners", view: <ValueSets key="partners" kind={partners} /> },
+];
+
 export default function SettingsPage() {
-  return null;
+  const [location] = useLocation();
+  const current = tabs.find(({ path }) => path === location);
+  if (!current) return <Redirect to="/settings/secrets" replace />;
+  return (
+    <Page title="Settings">
+      <nav className="tabs" aria-label="Settings">
+        {tabs.map((tab) => (
+          <Link key={tab.path} to={tab.path} className="tab" aria-current={tab === current ? "page" : undefined}>
+            {tab.title}
+          </Link>
+        ))}
+      </nav>
+      {current.view}
+    </Page>
+  );
 }
