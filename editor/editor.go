@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/rs/zerolog"
 
+	"pinflow/editor/activity"
 	"pinflow/editor/api"
 	"pinflow/editor/live"
 	"pinflow/runtime"
@@ -44,22 +45,25 @@ type Server struct {
 	subPath    string
 	unprefixed http.Handler
 	live       *live.Hub
+	activity   *activity.Sampler
 }
 
 // New builds the server. It listens nowhere by itself.
 func New(o Options) *Server {
 	hub := live.NewHub(o.Runtime.Flows.Status, o.Log)
-	routes := api.New(api.Options{Runtime: o.Runtime, Auth: o.Auth, Live: hub, Version: o.Version, Log: o.Log})
+	sampler := activity.Start(o.Runtime.Flows, o.Log)
+	routes := api.New(api.Options{Runtime: o.Runtime, Auth: o.Auth, Live: hub, Activity: sampler, Version: o.Version, Log: o.Log})
 	address := newAddress(o.PublicURL, o.Hosts)
 	// Only options that are out of range fail.
 	compressed, _ := gzhttp.NewWrapper(gzhttp.MinSize(compressFrom), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{"application/json"}))
 	s := &Server{
-		inbound: o.Inbound,
-		open:    routes,
-		guarded: &guard{next: compressed(routes), auth: o.Auth, address: address, adminToken: o.AdminToken, log: o.Log},
-		pages:   newPages(address),
-		subPath: o.PublicURL.path,
-		live:    hub,
+		inbound:  o.Inbound,
+		open:     routes,
+		guarded:  &guard{next: compressed(routes), auth: o.Auth, address: address, adminToken: o.AdminToken, log: o.Log},
+		pages:    newPages(address),
+		subPath:  o.PublicURL.path,
+		live:     hub,
+		activity: sampler,
 	}
 	s.unprefixed = http.StripPrefix(s.subPath, http.HandlerFunc(s.route))
 	return s
@@ -94,5 +98,8 @@ func isUnder(path, folder string) bool {
 	return found && (rest == "" || rest[0] == '/')
 }
 
-// Close ends the WebSockets, which http.Server.Shutdown leaves open.
-func (s *Server) Close() { s.live.Close() }
+// Close ends the WebSockets, which http.Server.Shutdown leaves open, and the sampling.
+func (s *Server) Close() {
+	s.live.Close()
+	s.activity.Close()
+}

@@ -10,7 +10,7 @@ import (
 
 const (
 	slotLength    = 10 * time.Second
-	lateness = time.Second
+	lateness      = time.Second
 	slotsInMinute = int(time.Minute / slotLength)
 	slotsInPoint  = 3
 	pointCount    = 30
@@ -47,6 +47,8 @@ type history struct {
 func (h *history) changeTo(status deploy.Status, traitsOf func(node string) flows.Traits) (change slot) {
 	counts := make(map[string]engine.Counts, len(h.counts))
 	for id, node := range status.Nodes {
+		// A flow that is not built has no traits; its counters must not look new once it is.
+		counts[id] = node.Counts
 		change.waiting += node.Waiting
 		traits, before := traitsOf(id), h.counts[id]
 		// A node whose type was changed counts from zero again.
@@ -59,14 +61,9 @@ func (h *history) changeTo(status deploy.Status, traitsOf func(node string) flow
 			change.gaveUp += failed
 			change.received += max(node.Entered-before.Entered, 0)
 		default:
-			// A flow that does not build has no traits; its counters must not look new once it does.
-			if status.State == deploy.Failed {
-				counts[id] = node.Counts
-			}
 			continue
 		}
 		change.failed += failed
-		counts[id] = node.Counts
 	}
 	h.counts = counts
 	return change

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/rs/zerolog"
 
+	"pinflow/editor/activity"
 	"pinflow/editor/live"
 	"pinflow/runtime"
 	"pinflow/runtime/auth"
@@ -18,27 +19,30 @@ import (
 
 // Options are what the API works on.
 type Options struct {
-	Runtime *runtime.Runtime
-	Auth    *auth.Auth
-	Live    *live.Hub
-	Version string
-	Log     zerolog.Logger
+	Runtime  *runtime.Runtime
+	Auth     *auth.Auth
+	Live     *live.Hub
+	Activity *activity.Sampler
+	Version  string
+	Log      zerolog.Logger
 }
 
 type server struct {
 	*runtime.Runtime
-	auth *auth.Auth
-	live *live.Hub
-	log  zerolog.Logger
-	mux  *http.ServeMux
-	api  huma.API
+	auth     *auth.Auth
+	live     *live.Hub
+	activity *activity.Sampler
+	compared comparisons
+	log      zerolog.Logger
+	mux      *http.ServeMux
+	api      huma.API
 }
 
 // New gives the handler of /api, /healthz, /readyz and /metrics.
 func New(o Options) http.Handler { return newServer(o) }
 
 func newServer(o Options) *server {
-	s := &server{Runtime: o.Runtime, auth: o.Auth, live: o.Live, log: o.Log, mux: http.NewServeMux()}
+	s := &server{Runtime: o.Runtime, auth: o.Auth, live: o.Live, activity: o.Activity, log: o.Log, mux: http.NewServeMux()}
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI:       newDocument(o.Version),
 		Formats:       huma.DefaultFormats,

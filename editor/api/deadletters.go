@@ -2,13 +2,13 @@ package api
 
 import (
 	"bytes"
-"cmp"
-"encoding/hex"
-"unicode/utf8"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -19,7 +19,7 @@ import (
 
 // How much of a payload a dead letter's details hold, as text and as a hex dump.
 const (
-	maxShownBytes = 64 << 10
+	maxShownBytes  = 64 << 10
 	maxDumpedBytes = 1 << 10
 )
 
@@ -89,8 +89,8 @@ func (s *server) findDeadLetter(ctx context.Context, in *deadLetterPath) (store.
 type DeadLetterDetails struct {
 	DeadLetter
 	Payload     string `json:"payload" doc:"The first 64 KiB, as text, so that digits stay."`
-	Binary bool `json:"binary,omitempty" doc:"The payload is no text, so payload is a hex dump of its first 1 KiB."`
-	Cut bool `json:"cut,omitempty" doc:"There is more than payload shows."`
+	Binary      bool   `json:"binary,omitempty" doc:"The payload is no text, so payload is a hex dump of its first 1 KiB."`
+	Cut         bool   `json:"cut,omitempty" doc:"There is more than payload shows."`
 	PayloadSize int    `json:"payloadSize" doc:"The bytes of the whole payload."`
 	ContentType string `json:"contentType,omitempty"`
 	Meta        string `json:"meta" doc:"A JSON object, as text."`

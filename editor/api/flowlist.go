@@ -111,7 +111,7 @@ func (s *server) differs(ctx context.Context, draft store.Document, revision int
 	if err != nil {
 		return false, err
 	}
-	if len(s.compared.known)%maxComparisons == 0 {
+	if s.compared.known == nil || len(s.compared.known) >= maxComparisons {
 		s.compared.known = map[comparison]bool{}
 	}
 	differs := !bytes.Equal(deployed.Document, draft.Value) && !bytes.Equal(s.withoutLayout(deployed.Document), s.withoutLayout(draft.Value))

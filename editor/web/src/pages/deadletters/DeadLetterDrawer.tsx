@@ -44,7 +44,11 @@ export function DeadLetterDrawer({ id, onClose }: { id: string; onClose: () => v
   );
   return (
     <Dialog title="Dead letter" shape="drawer" footer={footer} onClose={onClose}>
-      {gone ? <Notice tone="warn">There is no such dead letter. It may have been discarded.</Notice> : <ErrorNotice error={error ?? discard.error} />}
+      {gone ? (
+        <Notice tone="warn">There is no such dead letter. It may have been discarded.</Notice>
+      ) : (
+        <ErrorNotice error={error ?? discard.error} />
+      )}
       {isPending && <Loading />}
       {data && (
         <>

@@ -18,7 +18,9 @@ export function FlowMenu({ flow: { id, name, state } }: { flow: FlowSummary }) {
   return (
     <Menu trigger={<IconButton label={`Actions for ${name || id}`} icon={Ellipsis} />}>
       {state === "Running" && <MenuItem icon={Pause} label="Pause" onSelect={() => control.mutate("pause")} />}
-      {state !== "Running" && state !== "Draft" && <MenuItem icon={Play} label="Resume" onSelect={() => control.mutate("resume")} />}
+      {state !== "Running" && state !== "Draft" && (
+        <MenuItem icon={Play} label="Resume" onSelect={() => control.mutate("resume")} />
+      )}
       <MenuItem icon={Download} label="Export" onSelect={() => exporting.mutate()} />
     </Menu>
   );

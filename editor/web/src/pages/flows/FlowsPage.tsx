@@ -1,8 +1,9 @@
 import "../pages.css";
 import "./flows.css";
 import { Plus, SearchX, Upload, Workflow } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { lazy, Suspense, useCallback, useState } from "react";
 import { useLocation } from "wouter";
+import { useFileDrop } from "../../flow/draft/useFileDrop";
 import { Button } from "../../ui/Button";
 import { counted } from "../../ui/format";
 import { ErrorNotice } from "../../ui/Notice";
@@ -11,7 +12,6 @@ import { SearchBox } from "../../ui/SearchBox";
 import { Table } from "../../ui/Table";
 import { useParam } from "../../ui/useParam";
 import { flowColumns } from "./columns";
-import { FileDrop } from "./FileDrop";
 import { NewFlowDialog } from "./NewFlowDialog";
 import { useFlows } from "./useFlows";
 
@@ -23,6 +23,7 @@ export default function FlowsPage() {
   const flows = useFlows({ q, limit: 200 }, 2000);
   const [dialog, setDialog] = useState<"new" | "import" | File>();
   const close = (): void => setDialog(undefined);
+  useFileDrop(useCallback((file) => setDialog((open) => open ?? file), []));
   const actions = (
     <>
       <Button icon={Upload} onClick={() => setDialog("import")}>
@@ -71,7 +72,6 @@ export default function FlowsPage() {
           onEnd={flows.more}
         />
       )}
-      {!dialog && <FileDrop hint="Drop a flow file to import it" onFile={setDialog} />}
       {dialog === "new" && <NewFlowDialog onClose={close} />}
       <Suspense>
         {dialog && dialog !== "new" && <ImportDialog file={dialog === "import" ? undefined : dialog} onClose={close} />}

@@ -33,11 +33,21 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
       </Button>
     </>
   );
-  const help = name ? `Its id will be ${slug(name)}, with a number added if that is taken.` : "Say what it does, such as “Orders to the warehouse”.";
+  const help = name
+    ? `Its id will be ${slug(name)}, with a number added if that is taken.`
+    : "Say what it does, such as “Orders to the warehouse”.";
   return (
     <Dialog title="New flow" footer={footer} onSubmit={create.mutate} onClose={onClose}>
       <Field label="Name" help={help}>
-        {(control) => <input {...control} className="input" maxLength={200} value={typed} onChange={(event) => setTyped(event.target.value)} />}
+        {(control) => (
+          <input
+            {...control}
+            className="input"
+            maxLength={200}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        )}
       </Field>
       <ErrorNotice error={create.error} />
     </Dialog>

@@ -3,7 +3,7 @@ import { usePages } from "../../api/usePages";
 
 export type FlowSummary = Schemas["FlowSummary"];
 
-export const flowListKey = ["flow-list"];
+export const flowListKey = ["flows"];
 
 export function useFlows(query: { q?: string; limit?: number }, refreshMilliseconds?: number) {
   return usePages(

@@ -67,7 +67,13 @@ interface ChoiceProps {
 
 function Choice({ label, all, value, choices, onChange }: ChoiceProps) {
   return (
-    <select className="input clip" aria-label={label} value={value} disabled={!value && choices.size === 0} onChange={(event) => onChange(event.target.value)}>
+    <select
+      className="input clip"
+      aria-label={label}
+      value={value}
+      disabled={!value && choices.size === 0}
+      onChange={(event) => onChange(event.target.value)}
+    >
       <option value="">{all}</option>
       {/* Records outlast their flow and node. */}
       {value && !choices.has(value) && <option>{value}</option>}

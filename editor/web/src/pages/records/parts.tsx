@@ -13,7 +13,17 @@ export function NodeLink({ flow, node }: { flow: string; node: string }) {
 }
 
 /** A titled text in a drawer. Its children stand beside the title. */
-export function TextPart({ title, text, note, children }: { title: string; text: string; note?: ReactNode; children?: ReactNode }) {
+export function TextPart({
+  title,
+  text,
+  note,
+  children,
+}: {
+  title: string;
+  text: string;
+  note?: ReactNode;
+  children?: ReactNode;
+}) {
   return (
     <div className="drawer-part">
       <div className="row">

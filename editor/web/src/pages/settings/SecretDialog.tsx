@@ -19,14 +19,18 @@ export function SecretDialog({ replacing, onClose }: { replacing?: string; onClo
     // The mutation holds the value, so it must not outlive the dialog.
     gcTime: 0,
     mutationFn: () =>
-      api.PUT("/api/secrets/{name}", { params: { path: { name }, header: replacing ? {} : { "If-None-Match": "*" } }, body: { value } }),
+      api.PUT("/api/secrets/{name}", {
+        params: { path: { name }, header: replacing ? {} : { "If-None-Match": "*" } },
+        body: { value },
+      }),
     onSuccess() {
       toast(`Saved ${name}`);
       void queryClient.invalidateQueries({ queryKey: secretListKey });
       onClose();
     },
   });
-  const nameError = dotsError(name) ?? (isConflict(save.error) ? "A secret with this name exists already." : fieldError(save.error, "name"));
+  const nameError =
+    dotsError(name) ?? (isConflict(save.error) ? "A secret with this name exists already." : fieldError(save.error, "name"));
   const valueError = fieldError(save.error, "value");
   const footer = (
     <>
@@ -59,7 +63,15 @@ export function SecretDialog({ replacing, onClose }: { replacing?: string; onClo
       </Field>
       <Field label="Value" error={valueError} help={valueHelp.filter(Boolean).join(" ")}>
         {(control) => (
-          <textarea {...control} className="input mono secret-value" rows={3} autoComplete="off" spellCheck={false} value={value} onChange={(event) => setValue(event.target.value)} />
+          <textarea
+            {...control}
+            className="input mono secret-value"
+            rows={3}
+            autoComplete="off"
+            spellCheck={false}
+            value={value}
+            onChange={(event) => setValue(event.target.value)}
+          />
         )}
       </Field>
       {!nameError && !valueError && <ErrorNotice error={save.error} />}

@@ -63,7 +63,8 @@ export function Secrets() {
     <>
       <div className="filter-bar">
         <p className="muted grow">
-          Passwords and tokens, stored encrypted and never shown again. Write <code>{"{{ secrets.NAME }}"}</code> in a node that connects or authenticates.
+          Passwords and tokens, stored encrypted and never shown again. Write <code>{"{{ secrets.NAME }}"}</code> in a node that
+          connects or authenticates.
         </p>
         <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
           New secret
@@ -76,11 +77,20 @@ export function Secrets() {
           <p>Add one to share a credential between flows. A password that you type into a node is kept here by itself.</p>
         </Empty>
       )}
-      {secrets.items.length > 0 && <Table label="Secrets" columns={columns} rows={secrets.items} keyOf={({ name }) => name} onEnd={secrets.more} />}
+      {secrets.items.length > 0 && (
+        <Table label="Secrets" columns={columns} rows={secrets.items} keyOf={({ name }) => name} onEnd={secrets.more} />
+      )}
       {editing && <SecretDialog replacing={editing.name} onClose={() => setEditing(undefined)} />}
       {users && (
-        <Dialog title={`${remove.variables} is in use`} footer={<Button onClick={remove.reset}>Keep it</Button>} onClose={remove.reset}>
-          <p>It was not deleted, because these flows name it in their draft or in what is deployed. Take it out there, deploy, and delete it then.</p>
+        <Dialog
+          title={`${remove.variables} is in use`}
+          footer={<Button onClick={remove.reset}>Keep it</Button>}
+          onClose={remove.reset}
+        >
+          <p>
+            It was not deleted, because these flows name it in their draft or in what is deployed. Take it out there, deploy, and
+            delete it then.
+          </p>
           {users.map((id) => (
             <Link key={id} to={`/flows/${id}`}>
               {id}

@@ -16,7 +16,11 @@ interface SetConflictProps {
 }
 
 export function SetConflict({ kind, id, onTake, onOverwrite }: SetConflictProps) {
-  const { data: theirs, error } = useQuery({ queryKey: ["set-conflict", kind.collection, id], queryFn: () => readSet(kind, id), gcTime: 0 });
+  const { data: theirs, error } = useQuery({
+    queryKey: ["set-conflict", kind.collection, id],
+    queryFn: () => readSet(kind, id),
+    gcTime: 0,
+  });
   if (error instanceof ApiError && error.failure.status === 404) {
     return (
       <Notice tone="bad" actions={<Button onClick={() => onOverwrite()}>Create it again</Button>}>

@@ -17,7 +17,17 @@ import { deleteSet, type StoredSet, setListKey, writeSet } from "./sets";
 import { ValueRows } from "./ValueRows";
 
 /** Edits the set `id` as it was `opened`, or without them a new one. */
-export function SetDrawer({ kind, id, opened, onClose }: { kind: SetKind; id?: string; opened?: StoredSet; onClose: () => void }) {
+export function SetDrawer({
+  kind,
+  id,
+  opened,
+  onClose,
+}: {
+  kind: SetKind;
+  id?: string;
+  opened?: StoredSet;
+  onClose: () => void;
+}) {
   const [base, setBase] = useState(opened);
   const [rows, setRows] = useState(() => opened?.rows ?? [newRow()]);
   const [typedName, setName] = useState(id ?? "");
@@ -56,7 +66,8 @@ export function SetDrawer({ kind, id, opened, onClose }: { kind: SetKind; id?: s
   }
 
   const conflict = isConflict(change.error);
-  const nameError = dotsError(name) ?? (conflict && !id ? `A ${kind.one} with this name exists already.` : fieldError(change.error, "id"));
+  const nameError =
+    dotsError(name) ?? (conflict && !id ? `A ${kind.one} with this name exists already.` : fieldError(change.error, "id"));
   const footer = (
     <>
       {base && (
@@ -90,7 +101,11 @@ export function SetDrawer({ kind, id, opened, onClose }: { kind: SetKind; id?: s
           )}
         </Field>
       )}
-      {conflict && id ? <SetConflict kind={kind} id={id} onTake={take} onOverwrite={save} /> : !nameError && <ErrorNotice error={change.error} />}
+      {conflict && id ? (
+        <SetConflict kind={kind} id={id} onTake={take} onOverwrite={save} />
+      ) : (
+        !nameError && <ErrorNotice error={change.error} />
+      )}
       <ValueRows rows={rows} errors={checked ? errors : undefined} onChange={setRows} />
     </Dialog>
   );

@@ -3,7 +3,15 @@ import { useState } from "react";
 import { Button, IconButton } from "../../ui/Button";
 import { newRow, type Row, type ValueType, valueTypes } from "./rows";
 
-export function ValueRows({ rows, errors, onChange }: { rows: Row[]; errors?: Map<number, string>; onChange: (rows: Row[]) => void }) {
+export function ValueRows({
+  rows,
+  errors,
+  onChange,
+}: {
+  rows: Row[];
+  errors?: Map<number, string>;
+  onChange: (rows: Row[]) => void;
+}) {
   const [added, setAdded] = useState<number>();
   function add(): void {
     const row = newRow();
@@ -60,8 +68,19 @@ function ValueRow({ row: { key, type, text }, number, error, focused, onChange, 
   const retype = (to: ValueType): void => onChange({ type: to, text: to === "boolean" ? String(text.trim() === "true") : text });
   return (
     <>
-      <input ref={focused ? focus : undefined} className="input mono" aria-label={`Key ${number}`} value={key} onChange={(event) => onChange({ key: event.target.value })} />
-      <select className="input" aria-label={`Type ${number}`} value={type} onChange={(event) => retype(event.target.value as ValueType)}>
+      <input
+        ref={focused ? focus : undefined}
+        className="input mono"
+        aria-label={`Key ${number}`}
+        value={key}
+        onChange={(event) => onChange({ key: event.target.value })}
+      />
+      <select
+        className="input"
+        aria-label={`Type ${number}`}
+        value={type}
+        onChange={(event) => retype(event.target.value as ValueType)}
+      >
         {Object.entries(valueTypes).map(([name, title]) => (
           <option key={name} value={name}>
             {title}

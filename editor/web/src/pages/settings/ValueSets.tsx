@@ -20,7 +20,9 @@ const columns: Column<Schemas["ValueSet"]>[] = [
 ];
 
 export function ValueSets({ kind }: { kind: SetKind }) {
-  const sets = usePages(setListKey(kind), (cursor) => body(api.GET(`/api/${kind.collection}`, { params: { query: { cursor } } })));
+  const sets = usePages(setListKey(kind), (cursor) =>
+    body(api.GET(`/api/${kind.collection}`, { params: { query: { cursor } } })),
+  );
   const [openId, open] = useParam("id");
   const [creating, setCreating] = useState(false);
   return (
@@ -41,7 +43,14 @@ export function ValueSets({ kind }: { kind: SetKind }) {
         </Empty>
       )}
       {sets.items.length > 0 && (
-        <Table label={kind.title} columns={columns} rows={sets.items} keyOf={({ id }) => id} onOpen={({ id }) => open(id)} onEnd={sets.more} />
+        <Table
+          label={kind.title}
+          columns={columns}
+          rows={sets.items}
+          keyOf={({ id }) => id}
+          onOpen={({ id }) => open(id)}
+          onEnd={sets.more}
+        />
       )}
     </>
   );
@@ -49,6 +58,11 @@ export function ValueSets({ kind }: { kind: SetKind }) {
 
 function OpenSet({ kind, id, onClose }: { kind: SetKind; id: string; onClose: () => void }) {
   // It is read once for each opening: an edit must name the version that it started from.
-  const { data, error } = useQuery({ queryKey: ["set", kind.collection, id], queryFn: () => readSet(kind, id), staleTime: Infinity, gcTime: 0 });
+  const { data, error } = useQuery({
+    queryKey: ["set", kind.collection, id],
+    queryFn: () => readSet(kind, id),
+    staleTime: Infinity,
+    gcTime: 0,
+  });
   return data ? <SetDrawer kind={kind} id={id} opened={data} onClose={onClose} /> : <ErrorNotice error={error} />;
 }

@@ -4,7 +4,8 @@ export const isConflict = (error: Error | null): boolean => error instanceof Api
 
 /** What the server found wrong with one field. */
 export function fieldError(error: Error | null, field: string): string | undefined {
-  const message = error instanceof ApiError ? error.failure.errors?.find((problem) => problem.field === field)?.message : undefined;
+  const message =
+    error instanceof ApiError ? error.failure.errors?.find((problem) => problem.field === field)?.message : undefined;
   return message && `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
 }
 

@@ -30,8 +30,12 @@ export function rowsOf(answer: string): Row[] {
 const isBlank = ({ key, text }: Row): boolean => key === "" && text === "";
 
 export function objectText(rows: Row[]): string {
-  const member = ({ key, type, text }: Row): string => `${JSON.stringify(key)}:${type === "string" ? JSON.stringify(text) : text.trim()}`;
-  return `{${rows.filter((row) => !isBlank(row)).map(member).join(",")}}`;
+  const member = ({ key, type, text }: Row): string =>
+    `${JSON.stringify(key)}:${type === "string" ? JSON.stringify(text) : text.trim()}`;
+  return `{${rows
+    .filter((row) => !isBlank(row))
+    .map(member)
+    .join(",")}}`;
 }
 
 /** What is wrong with each row, by its id. */

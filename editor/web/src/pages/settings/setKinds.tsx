@@ -34,7 +34,8 @@ export const partners: SetKind = {
   icon: Handshake,
   about: (
     <>
-      Values that differ for each partner. <code>{"{{ partner.KEY }}"}</code> reads from the one that a record’s <code>meta.partner</code> names.
+      Values that differ for each partner. <code>{"{{ partner.KEY }}"}</code> reads from the one that a record’s{" "}
+      <code>meta.partner</code> names.
     </>
   ),
   firstStep: "Add each partner with its own address and terms, and one flow can serve them all.",
