@@ -9,7 +9,6 @@ const row = (page, text) => page.locator(".table-row", { hasText: text });
 const cells = (page, text) => row(page, text).getByRole("cell").allInnerTexts();
 const shows = (within, text) => within.getByText(text).first().waitFor();
 const go = (page, name) => page.getByRole("link", { name, exact: true }).click();
-const soon = (read) => expect.poll(read, { timeout: 20_000 });
 
 /** The main job under another id and path. */
 function job(id, name, target, retry) {
@@ -46,7 +45,7 @@ test("the flow list shows health and backlog as they change", async () => {
   for (const path of ["orders", "orders", "orders", "invoices", "refunds"]) await server.post(path, '{"id":1}');
   const page = await openEditor(server);
   await shows(row(page, "warehouse"), "3 records in retry: HttpRequestException: 503");
-  await soon(async () => (await cells(page, "warehouse"))[3]).toBe("3");
+  await expect.poll(async () => (await cells(page, "warehouse"))[3]).toBe("3");
   await shows(row(page, "accounting"), "Healthy");
   await shows(row(page, "bank"), "failed for good");
   await shows(row(page, "<b>Stock</b>"), "Not deployed");
@@ -55,14 +54,14 @@ test("the flow list shows health and backlog as they change", async () => {
 
   flaky.status = 200;
   await shows(row(page, "warehouse"), "Healthy");
-  await soon(async () => (await cells(page, "warehouse"))[3]).toBe("–");
+  await expect.poll(async () => (await cells(page, "warehouse"))[3]).toBe("–");
   await button(page, "Actions for Orders to the warehouse").click();
   await page.getByRole("menuitem", { name: "Pause" }).click();
   await shows(row(page, "warehouse"), "Paused");
 
   await page.getByLabel("Search flows").fill("BANK");
   await page.waitForURL("**/flows?q=BANK");
-  await soon(() => page.locator(".table-row").count()).toBe(1);
+  await expect.poll(() => page.locator(".table-row").count()).toBe(1);
   await row(page, "bank").getByTitle("Show the dead letters").click();
   await page.waitForURL("**/deadletters?flow=refunds");
   await shows(page, "1 dead letter");
@@ -97,7 +96,7 @@ test("a file imported twice gives two drafts, and the copy's deploy names the cl
     { id: "orders-2", state: "Draft" },
   ]);
   await server.post("orders", "{}");
-  await soon(() => target.received).toEqual(["{}"]);
+  await expect.poll(() => target.received).toEqual(["{}"]);
 });
 
 test("a dead letter is found, shown with its digits, downloaded and discarded", async () => {
@@ -176,7 +175,7 @@ test("a secret is created and replaced, never shown, and kept while in use", asy
   await button(page, "Keep it").click();
   await button(page, "Delete SPARE").click();
   await button(page, "Delete").click();
-  await soon(() => page.locator(".table-row td:first-child").allInnerTexts()).toEqual(["SHOP"]);
+  await expect.poll(() => page.locator(".table-row td:first-child").allInnerTexts()).toEqual(["SHOP"]);
 });
 
 test("globals keep their digits, and a change by someone else is a conflict", async () => {
@@ -207,7 +206,7 @@ test("globals keep their digits, and a change by someone else is a conflict", as
   await server.api("PUT", "globals/shop", '{"values":{}}');
   await button(page, "Save").click();
   await button(page, "Overwrite with mine").click();
-  await soon(stored).toContain('{"rate":1.40,"10":9007199254740993}');
+  await expect.poll(stored).toContain('{"rate":1.40,"10":9007199254740993}');
 });
 
 test("a partner is edited and deleted, and unsaved changes are not dropped unasked", async () => {

@@ -23,8 +23,8 @@ const search = (q: string): void => setParams({ q });
 /** Filters records by flow, node and text, through the address. Its children follow the filters. */
 export function FilterBar({ children }: { children?: ReactNode }) {
   const filter = useFilter();
-  const flows = useFlows({ limit: 1000 });
-  useEffect(flows.more, [flows.more]);
+  const { items: flows, more } = useFlows({ limit: 1000 });
+  useEffect(() => more(), [more]);
   const status = useQuery({
     queryKey: ["filter-nodes", filter.flow],
     queryFn: () => body(api.GET("/api/flows/{id}/status", { params: { path: { id: filter.flow } } })),
@@ -37,7 +37,7 @@ export function FilterBar({ children }: { children?: ReactNode }) {
         label="Flow"
         all="All flows"
         value={filter.flow}
-        choices={new Map(flows.items.map(({ id, name }) => [id, name ? `${name} (${id})` : id]))}
+        choices={new Map(flows.map(({ id, name }) => [id, name ? `${name} (${id})` : id]))}
         onChange={(flow) => setParams({ flow, node: "" })}
       />
       <Choice
