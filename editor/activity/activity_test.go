@@ -149,6 +149,10 @@ func TestOldFailuresDoNotLookNewAfterAStop(t *testing.T) {
 func TestTheRateIsThatOfTheLastMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		flow, report := watch(t, engine.Counts{})
+		flow.count(engine.Counts{Entered: 1, Succeeded: 1})
+		if got := report().Rate; got != 1.0/60 {
+			t.Fatalf("rate %v, want one a minute", got)
+		}
 		for _, rate := range []int64{1000, 50} {
 			for range 95 {
 				time.Sleep(time.Second / 2)

@@ -109,8 +109,13 @@ func (t *timeline) last(slots int) (sum slot) {
 func (t *timeline) covers(slots int) bool { return slotAt(t.now)-slots >= slotAt(t.since) }
 
 func (t *timeline) rate() float64 {
+	received := float64(t.last(slotsInMinute).received)
+	// A few records in part of a minute say nothing about the rest of it.
+	if slow := received / time.Minute.Seconds(); slow < 1 {
+		return slow
+	}
 	span := min(t.now-time.Duration(slotAt(t.now)-slotsInMinute+1)*slotLength, max(t.now-t.since, slotLength))
-	return float64(t.last(slotsInMinute).received) / span.Seconds()
+	return received / span.Seconds()
 }
 
 // points groups the slots at fixed times, so that a finished point never changes.

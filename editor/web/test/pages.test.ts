@@ -42,8 +42,8 @@ test("the flow list shows health and backlog as they change", async () => {
   await server.deploy(job("invoices", "Invoices to accounting", up));
   await server.deploy(job("refunds", "Refunds to the bank", down, { MaxRetries: 0 }));
   await server.api("POST", "flows/import", job("stock", "<b>Stock</b> levels", up));
-  for (const path of ["orders", "orders", "orders", "invoices", "refunds"]) await server.post(path, '{"id":1}');
   const page = await openEditor(server);
+  for (const path of ["orders", "orders", "orders", "invoices", "refunds"]) await server.post(path, '{"id":1}');
   await shows(row(page, "warehouse"), "3 records in retry: HttpRequestException: 503");
   await expect.poll(async () => (await cells(page, "warehouse"))[3]).toBe("3");
   await shows(row(page, "accounting"), "Healthy");
