@@ -33,21 +33,25 @@ type Failure struct {
 }
 
 // Record stages a run of a branch as an exchange: the next of the entry's chain,
-// or the first of a new one if the entry has none. It brings the entry up to date.
+// or the first of a new one if the entry has none. It brings the entry up to date,
+// whose Due must already say when a Waiting chain runs again.
 func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) {
-	id := record.NewID(branch.Started)
-	if e.Chain.IsZero() {
-		e.Chain = id
-	}
-	e.Attempts++
 	r := branch.Record
-	h.stageAttempt(Attempt{Record: r, Fate: fate, Exchange: Exchange{
-		ID: id, Chain: e.Chain, RetryFor: e.Last, Number: e.Attempts,
+	x := Exchange{
+		RetryFor: e.Last, Number: e.Attempts + 1,
 		Flow: h.graph.Flow, Revision: h.graph.Revision, Node: branch.Output.node.id, Pin: branch.Output.pin,
-		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source,
-		Error: Shorten(branch.Error), Reason: reason, StartedOn: branch.Started, FinishedOn: time.Now(),
-	}})
-	e.Last = id
+		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source, Properties: h.properties(r),
+		Error: Shorten(branch.Error), Reason: reason, FinishedOn: time.Now(),
+	}
+	x.Start(branch.Started)
+	if e.Chain.IsZero() {
+		e.Chain = x.ID
+	}
+	if x.Chain = e.Chain; fate == Waiting {
+		x.RetryAt = e.Due
+	}
+	h.stageAttempt(Attempt{Exchange: x, Record: r, Fate: fate})
+	e.Last, e.Attempts = x.ID, x.Number
 }
 
 // RecordOnce stages a run of a branch as a chain of its own.
@@ -62,7 +66,11 @@ func (h *Hop) DeadLetter(node string) {
 	case failure == nil:
 		branch := h.origin
 		branch.Error = &record.Error{Kind: record.KindError, Type: record.TypeDeadLetter, Message: "the flow sent the record to " + node, Node: node}
-		h.RecordOnce(branch, Dead, reason)
+		if branch.Output == h.manual {
+			h.sentBack = branch.Error
+		} else {
+			h.RecordOnce(branch, Dead, reason)
+		}
 	case failure.Dead:
 	case failure.Recorded:
 		failure.Dead = true
@@ -78,13 +86,13 @@ func Shorten(failure *record.Error) *record.Error {
 		return failure
 	}
 	short := *failure
-	short.Message, short.Body = cut(short.Message), cut(short.Body)
+	short.Message, short.Body = cut(short.Message, maxStoredText), cut(short.Body, maxStoredText)
 	return &short
 }
 
-func cut(text string) string {
-	if len(text) <= maxStoredText {
+func cut(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxStoredText], "") + "…"
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -17,10 +17,11 @@ type Graph struct {
 	Flow     string
 	Revision int
 
-	nodes  map[string]*graphNode
-	scopes *expression.Pool
-	log    zerolog.Logger
-	hops   sync.Pool
+	nodes    map[string]*graphNode
+	promoted []promoted
+	scopes   *expression.Pool
+	log      zerolog.Logger
+	hops     sync.Pool
 }
 
 type graphNode struct {
@@ -64,6 +65,7 @@ func (c *Catalogue) Compile(flow *flows.Flow, env Environment) (*Graph, error) {
 		out.wires = append(out.wires, wire{to: g.nodes[w.To.Node], step: wireStep(flow.ID, w)})
 	}
 	var problems flows.Problems
+	g.promoted, problems = compileProperties(flow.Properties)
 	for _, node := range flow.Nodes {
 		if err := g.build(c.byName[node.Type], node, env); err != nil {
 			problem, ok := errors.AsType[flows.Problem](err)

@@ -31,6 +31,11 @@ type Hop struct {
 	caught      *Failure
 	repeat      bool
 	interrupted bool
+
+	// manual is the pin whose branch is retried by hand. If the record reaches a Dead letter
+	// node again, sentBack is that retry's failure.
+	manual   *Output
+	sentBack *record.Error
 }
 
 // Begin starts a hop. Ending ctx interrupts it.

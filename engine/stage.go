@@ -56,13 +56,14 @@ func (h *Hop) overLimit() bool {
 type Savepoint struct {
 	attempts, entries, counts, size int
 	reply                           *Reply
+	sentBack                        *record.Error
 	caughtDead                      bool
 }
 
 // Savepoint notes what is staged now.
 func (h *Hop) Savepoint() Savepoint {
 	u := h.unit
-	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), u.Size, h.reply, h.caught != nil && h.caught.Dead}
+	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
 }
 
 // Rollback drops what was staged since a savepoint, but for the record of
@@ -74,13 +75,13 @@ func (h *Hop) Rollback(point Savepoint) {
 		dropped = nil
 	}
 	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
-	u.Size, h.reply = point.size, point.reply
+	u.Size, h.reply, h.sentBack = point.size, point.reply, point.sentBack
 	if h.caught != nil {
 		h.caught.Dead = point.caughtDead
 	}
 	for _, attempt := range dropped {
 		if attempt.Error != nil && attempt.Error.Type != record.TypeDeadLetter {
-			attempt.Fate, attempt.Reason = Finished, "Rolled back with the branch around it, which failed too"
+			attempt.Fate, attempt.RetryAt, attempt.Reason = Finished, time.Time{}, "Rolled back with the branch around it, which failed too"
 			h.stageAttempt(attempt)
 		}
 	}

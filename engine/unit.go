@@ -85,63 +85,6 @@ type Entry struct {
 // InChain reports whether the entry's record is the one stored with its chain.
 func (e *Entry) InChain() bool { return !e.Chain.IsZero() && !e.GaveUp }
 
-// Exchange is one recorded attempt of the branch behind a pin.
-type Exchange struct {
-	// ID sorts by StartedOn. Chain is the id of the chain's first exchange.
-	ID       record.ID
-	Chain    record.ID
-	RetryFor record.ID
-	// Number counts the chain's attempts from 1.
-	Number int
-
-	Flow     string
-	Revision int
-	// Node and Pin own the branch.
-	Node string
-	Pin  string
-
-	RecordID    record.ID
-	Correlation record.ID
-	Source      string
-
-	// Error is nil for a success.
-	Error *record.Error
-	// Reason says why no retry followed.
-	Reason     string
-	StartedOn  time.Time
-	FinishedOn time.Time
-}
-
-// Fate is where a chain stands.
-type Fate uint8
-
-// The fates of a chain.
-const (
-	// Finished chains are history, which may be evicted.
-	Finished Fate = iota
-	// Waiting chains have an entry.
-	Waiting
-	// Dead chains end in a dead letter.
-	Dead
-)
-
-// Attempt adds an exchange to its chain, or starts a chain.
-type Attempt struct {
-	Exchange
-	// Record is the record as it entered the branch. Only a chain's first attempt stores it.
-	Record record.Record
-	Fate   Fate
-}
-
-// Verdict is what the call of a failure pin adds to a chain that gave up.
-type Verdict struct {
-	Chain record.ID
-	// Fate applies only to a chain that is still Waiting.
-	Fate Fate
-	// PinError is the failure of the branch behind the pin, if it failed.
-	PinError *record.Error
-}
-
 // Mark is a small value that a node keeps, such as its place in a file.
 type Mark struct {
 	Node  NodeKey

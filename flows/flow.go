@@ -36,6 +36,7 @@ type Flow struct {
 	ID          string
 	Name        string
 	Description string
+	Properties  []Property
 	Nodes       []Node
 	Wires       []Wire
 	// Layout maps node ids to [x, y].
@@ -45,10 +46,11 @@ type Flow struct {
 	lines map[place]int
 
 	// What Read could not use, kept so that Format loses nothing of a draft.
-	unread       unread
-	unreadLayout []member
-	unreadNodes  []unreadItem
-	unreadWires  []unreadItem
+	unread           unread
+	unreadProperties []member
+	unreadLayout     []member
+	unreadNodes      []unreadItem
+	unreadWires      []unreadItem
 }
 
 // unread holds the keys of an object that are unknown, repeated or of the wrong kind.

@@ -145,7 +145,7 @@ type key struct {
 var (
 	flowKeys = []key{
 		{"format", jsonNumber, true}, {"id", jsonText, true}, {"name", jsonText, true}, {"description", jsonText, false},
-		{"nodes", jsonList, true}, {"wires", jsonList, false}, {"layout", jsonObject, false},
+		{"properties", jsonObject, false}, {"nodes", jsonList, true}, {"wires", jsonList, false}, {"layout", jsonObject, false},
 	}
 	nodeKeys = []key{
 		{"id", jsonText, true}, {"type", jsonText, true},
@@ -224,6 +224,7 @@ func (r *reader) readFlow(root *value) {
 		r.fail(keys["id"].line, place{field: "id"}, fmt.Sprintf(
 			"%s is no slug: use up to %d lower-case letters, digits, - and _, starting with a letter or digit", quoted(f.ID), MaxIDLength))
 	}
+	r.readProperties(keys["properties"])
 	for i, item := range keys["nodes"].members {
 		r.readNode(i, item.value)
 	}

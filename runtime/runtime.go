@@ -35,6 +35,7 @@ type Options struct {
 	Log          zerolog.Logger
 	Limits       engine.Limits
 	MaxDiskBytes int64
+	Retention    deploy.Retention
 	// Hold keeps workers and self-starting sources waiting until Flows.Begin.
 	Hold bool
 }
@@ -46,6 +47,8 @@ type Runtime struct {
 	Values    *values.Values
 	Drafts    *drafts.Drafts
 	Flows     *deploy.Deployer
+	Exchanges *exchange.Exchanges
+	Replays   *exchange.Replays
 
 	stopSweeping func()
 }
@@ -60,12 +63,16 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
 		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values,
-		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Hold: o.Hold,
+		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.stopSweeping = r.startSweeping(o.Log)
+	r.Exchanges = exchange.New(o.Store, r.Flows)
+	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
+		return nil, errors.Join(err, r.Flows.Close(ctx))
+	}
 	return r, nil
 }
 

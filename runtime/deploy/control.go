@@ -49,7 +49,7 @@ func (d *Deployer) Resume(ctx context.Context, id string) error {
 		if current := f.current.Load(); current != nil && !current.retired() && f.problem() == nil {
 			return f.save(ctx, resume)
 		}
-		rev, err := f.rebuild(ctx)
+		rev, err := f.rebuild(ctx, f.settings().Revision)
 		if err == nil {
 			err = d.checkClaims(rev)
 		}

@@ -16,6 +16,7 @@ import (
 	"pinflow/engine"
 	"pinflow/engine/expression"
 	"pinflow/runtime/commit"
+	"pinflow/runtime/queue"
 	"pinflow/runtime/store"
 	"pinflow/runtime/values"
 )
@@ -35,6 +36,7 @@ type Options struct {
 	Limits    engine.Limits
 	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
 	MaxDiskBytes int64
+	Retention    Retention
 	// Hold keeps workers and self-starting sources waiting until Begin, so that new revisions can be deployed first.
 	Hold bool
 }
@@ -54,6 +56,9 @@ type Deployer struct {
 	listeners atomic.Pointer[engine.Listeners]
 	closing   atomic.Bool
 	held      atomic.Bool
+	// lanes maps names to the lanes of manual retries.
+	lanes  sync.Map
+	asides asides
 
 	// hops is the parent of every hop's context.
 	hops      context.Context
@@ -80,6 +85,9 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 			return nil, errors.Join(fmt.Errorf("start the flow %s: %w", document.ID, err), d.Close(ctx))
 		}
 	}
+	if err := d.restoreLanes(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("read the manual retries: %w", err), d.Close(ctx))
+	}
 	d.publishListeners()
 	return d, nil
 }
@@ -87,6 +95,7 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 // Begin ends the wait that Options.Hold asked for.
 func (d *Deployer) Begin() {
 	d.held.Store(false)
+	d.eachLane((*queue.Workers).Sync)
 	for _, f := range d.all() {
 		if rev := f.current.Load(); rev != nil {
 			f.syncWorkers(rev)
@@ -109,6 +118,8 @@ func (d *Deployer) Close(ctx context.Context) error {
 			}
 		}
 	}
+	d.eachLane((*queue.Workers).Close)
+	d.asides.close()
 	d.control.Unlock()
 
 	defer context.AfterFunc(ctx, d.interrupt)()
@@ -162,4 +173,17 @@ func (d *Deployer) exclusively(change func() error) error {
 		return &engine.Refusal{Reason: commit.ErrClosed.Error()}
 	}
 	return change()
+}
+
+// Properties lists the names of the deployed flows' promoted properties.
+func (d *Deployer) Properties() (names []string) {
+	for _, f := range d.all() {
+		if rev := f.current.Load(); rev != nil {
+			for _, property := range rev.document.Properties {
+				names = append(names, property.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

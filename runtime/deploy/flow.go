@@ -74,9 +74,9 @@ func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
 	return rev, nil
 }
 
-// rebuild compiles the stored revision. It can give both a revision and why that may not run.
-func (f *flow) rebuild(ctx context.Context) (*revision, error) {
-	stored, err := f.Revision(ctx, f.id, f.settings().Revision)
+// rebuild compiles a stored revision. It can give both a revision and why that may not run.
+func (f *flow) rebuild(ctx context.Context, number int) (*revision, error) {
+	stored, err := f.Revision(ctx, f.id, number)
 	if err != nil {
 		return nil, err
 	}
@@ -150,15 +150,19 @@ func (f *flow) live(rev, old *revision) {
 		<-old.produced
 	}
 	f.produce(rev)
+	f.closeWhenDrained(rev)
+	if old != nil {
+		<-old.closed
+	}
+	close(rev.closed)
+}
+
+func (f *flow) closeWhenDrained(rev *revision) {
 	<-rev.drained
 	// The files that its hops wrote are synced before its nodes close them. The writer logs a failure.
 	_ = f.committer.Flush()
 	rev.graph.Close()
 	rev.stopHops()
-	if old != nil {
-		<-old.closed
-	}
-	close(rev.closed)
 }
 
 // halt ends a revision with none to follow it.

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -9,13 +10,18 @@ import (
 )
 
 const (
-	keepChains   = 30 * 24 * time.Hour
-	keepPayloads = 7 * 24 * time.Hour
-
 	tidyEvery = time.Minute
 	// lookEveryWhenFull lets the janitor see room that a purge or a discard has made.
 	lookEveryWhenFull = 250 * time.Millisecond
 )
+
+// Retention says how long a finished chain is kept, and its payload. Zero stands for 30 and for 7 days.
+type Retention struct{ Chains, Payloads time.Duration }
+
+func (r Retention) orDefault() Retention {
+	const day = 24 * time.Hour
+	return Retention{Chains: cmp.Or(r.Chains, 30*day), Payloads: cmp.Or(r.Payloads, 7*day)}
+}
 
 // janitor removes old history, and keeps the store under its soft limit.
 type janitor struct {
@@ -54,7 +60,8 @@ func (j *janitor) close() {
 
 func (j *janitor) run(ctx context.Context) {
 	defer close(j.done)
-	tidy := time.NewTicker(tidyEvery)
+	keep := j.options.Retention.orDefault()
+	tidy := time.NewTicker(max(min(tidyEvery, keep.Chains/4, keep.Payloads/4), lookEveryWhenFull))
 	defer tidy.Stop()
 	for {
 		var lookAgain <-chan time.Time
@@ -63,7 +70,7 @@ func (j *janitor) run(ctx context.Context) {
 		}
 		select {
 		case now := <-tidy.C:
-			j.prune(ctx, store.Horizons{Chains: now.Add(-keepChains), Payloads: now.Add(-keepPayloads), Marks: now}, func() bool { return true })
+			j.prune(ctx, store.Horizons{Chains: now.Add(-keep.Chains), Payloads: now.Add(-keep.Payloads), Marks: now}, func() bool { return true })
 		case <-j.wake:
 		case <-lookAgain:
 		case <-ctx.Done():

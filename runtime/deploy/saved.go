@@ -98,7 +98,7 @@ func (d *Deployer) restore(ctx context.Context, document store.Document) error {
 	}
 	f := d.newFlow(document.ID, saved)
 	d.list(f.id, f)
-	rev, problem := f.rebuild(ctx)
+	rev, problem := f.rebuild(ctx, saved.Revision)
 	if problem != nil {
 		f.failure.Store(&problem)
 		f.log.Error().Err(problem).Msg("the flow cannot start; its records are kept")

@@ -92,8 +92,8 @@ func (m *Mechanism) settle(h *engine.Hop, branch engine.Branch, e engine.Entry) 
 	if !decision.Again {
 		return m.giveUp(h, branch, e, decision.Reason)
 	}
-	h.Record(branch, &e, engine.Waiting, "")
 	e.Due = time.Now().Add(max(decision.Wait, m.asked(branch.Error)))
+	h.Record(branch, &e, engine.Waiting, "")
 	h.Hold(m.Output, e)
 	return engine.Counts{Failed: 1}
 }
@@ -116,10 +116,11 @@ func (m *Mechanism) giveUp(h *engine.Hop, branch engine.Branch, e engine.Entry, 
 	if m.DeadLetter {
 		fate = engine.Dead
 	}
+	e.Due = time.Time{}
 	h.Record(branch, &e, fate, reason)
 	failure := *engine.Shorten(branch.Error)
 	failure.Reason = reason
-	e.Record.Error, e.Due, e.GaveUp, e.Dead = &failure, time.Time{}, true, m.DeadLetter
+	e.Record.Error, e.GaveUp, e.Dead = &failure, true, m.DeadLetter
 	h.Hold(m.Output, e)
 	return engine.Counts{Failed: 1}
 }

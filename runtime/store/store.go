@@ -42,6 +42,9 @@ type Page[T any] struct {
 	Next  string
 	// Partial says that a search stopped early: Total counts what it found so far, and Next goes on.
 	Partial bool
+	// Searched is how many items a search looked at in this call, and SearchedTo the time of the last of them.
+	Searched   int64
+	SearchedTo time.Time
 }
 
 // Work is the records that wait, and what their nodes count and remember.
@@ -58,6 +61,11 @@ type Work interface {
 	Release(ctx context.Context, entries []*engine.Entry) error
 	// Waiting lists a holder's entries, claimed ones too, in the order in which they run.
 	Waiting(ctx context.Context, holder engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
+	// Scheduled lists the entries of some holders that have a due time, soonest first.
+	Scheduled(ctx context.Context, holders []engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
+	// Hasten makes the entry that retries an exchange due now, or for a zero id all of the holder's, and counts those
+	// that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
+	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (int64, error)
 	// Purge removes and counts the entries that a holder has now, claimed ones too, and finishes
 	// their chains. It works in batches, between which commits go on.
 	Purge(ctx context.Context, holder engine.NodeKey) (int64, error)

@@ -2,7 +2,8 @@ package bolt
 
 import (
 	"context"
-	"fmt"
+	"encoding/binary"
+	"slices"
 	"time"
 
 	"pinflow/engine"
@@ -14,16 +15,15 @@ import (
 // chain is where a chain stands. Its exchanges link backwards, so it does not
 // grow with each attempt and split the full page that it lies in.
 type chain struct {
+	store.Standing
 	id       record.ID
-	fate     engine.Fate
 	attempts int
-	last     record.ID
 	// headEnd is the newest of the first attempts, which are always kept.
 	headEnd record.ID
 	run     record.ID
-	// finished is written at full width, and is zero unless the fate is Finished.
-	finished    time.Time
-	payloadGone bool
+	// These two are written at full width. The first is for a Finished chain, the second for a Dead one.
+	finished time.Time
+	cause    store.CauseID
 }
 
 func (t *txn) chain(id record.ID) (chain, bool) {
@@ -32,110 +32,63 @@ func (t *txn) chain(id record.ID) (chain, bool) {
 		return chain{id: id}, false
 	}
 	r := codec.NewReader(value)
-	c := chain{id: id, fate: engine.Fate(r.Uint()), attempts: int(r.Int()), last: r.ID(), headEnd: r.ID(), run: r.ID(), payloadGone: r.Bool()}
-	if finished := r.Bytes(); len(finished) == timeSize {
-		c.finished = timeOf(finished)
+	c := chain{
+		Standing: store.Standing{Fate: engine.Fate(r.Uint()), Last: r.ID(), Succeeded: r.Bool(), Pending: r.ID(), PayloadGone: r.Bool()},
+		id:       id, attempts: int(r.Int()), headEnd: r.ID(), run: r.ID(),
+	}
+	if end := r.Bytes(); len(end) == timeSize+8 {
+		c.finished, c.cause = timeOf(end), store.CauseID(binary.BigEndian.Uint64(end[timeSize:]))
 	}
 	t.check(r.Close())
 	return c, true
 }
 
+// keptChain gives a chain that an exchange or a list names.
+func (t *txn) keptChain(id record.ID) chain {
+	c, found := t.chain(id)
+	if !found {
+		t.missing("chain", id)
+	}
+	return c
+}
+
 func (t *txn) saveChain(c chain) {
 	w := t.writer()
-	w.Uint(uint64(c.fate))
+	w.Uint(uint64(c.Fate))
+	w.ID(c.Last)
+	w.Bool(c.Succeeded)
+	w.ID(c.Pending)
+	w.Bool(c.PayloadGone)
 	w.Int(int64(c.attempts))
-	w.ID(c.last)
 	w.ID(c.headEnd)
 	w.ID(c.run)
-	w.Bool(c.payloadGone)
-	w.Bytes(appendTime(make([]byte, 0, timeSize), c.finished))
+	w.Bytes(binary.BigEndian.AppendUint64(appendTime(make([]byte, 0, timeSize+8), c.finished), uint64(c.cause)))
 	t.put(t.bucket(chainsBucket), c.id[:], t.seal(&w))
-}
-
-// exchange is an exchange as it is stored.
-type exchange struct {
-	engine.Exchange
-	previous record.ID
-	pinError *record.Error
-}
-
-func (t *txn) exchange(id record.ID) (exchange, bool) {
-	value := get(t.bucket(exchangesBucket), id[:])
-	if value == nil {
-		return exchange{}, false
-	}
-	r := codec.NewReader(value)
-	x := exchange{r.Exchange(id), r.ID(), r.Failure()}
-	t.check(r.Close())
-	return x, true
-}
-
-// keptExchange gives an exchange that a chain or an index names.
-func (t *txn) keptExchange(id record.ID) exchange {
-	x, found := t.exchange(id)
-	if !found {
-		t.missing("exchange", id)
-	}
-	return x
-}
-
-func (t *txn) missing(what string, id record.ID) {
-	t.check(fmt.Errorf("%s %s is missing: %w", what, id, codec.ErrDamaged))
-}
-
-func (t *txn) encodeExchange(x *exchange) []byte {
-	w := t.writer()
-	w.Exchange(&x.Exchange)
-	w.ID(x.previous)
-	w.Failure(x.pinError)
-	return t.seal(&w)
-}
-
-func (t *txn) rewriteExchange(x *exchange) {
-	// A value that grows would have a full page shed a nearly empty one each time.
-	t.bucket(exchangesBucket).FillPercent = fillRandom
-	t.replace(t.bucket(exchangesBucket), x.ID[:], t.encodeExchange(x))
-}
-
-func (t *txn) deleteExchange(x *exchange) {
-	t.delete(t.bucket(exchangesBucket), x.ID[:])
-	t.unindex(exchangeIndex, &x.Exchange)
-}
-
-// record gives a chain's record, which is not detached.
-func (t *txn) record(chain record.ID) (record.Record, bool) {
-	value := get(t.bucket(recordsBucket), chain[:])
-	if value == nil {
-		return record.Record{}, false
-	}
-	r := codec.NewReader(value)
-	rec := r.Record()
-	t.check(r.Close())
-	return rec, true
 }
 
 func (t *txn) addAttempt(attempt *engine.Attempt) {
 	c, found := t.chain(attempt.Chain)
-	if found {
-		if get(t.bucket(exchangesBucket), attempt.ID[:]) != nil {
-			return // given again, after a commit whose last sync failed
-		}
-		t.leaveFate(c)
-	} else {
-		w := t.writer()
-		w.Record(&attempt.Record)
-		t.put(t.bucket(recordsBucket), c.id[:], t.seal(&w))
+	switch {
+	case !found:
+		t.putRecord(c.id, record.ID{}, &attempt.Record)
 		c.run = attempt.Record.Trace.Run
+	case c.Pending == attempt.ID:
+		t.deleteExchange(new(t.keptExchange(c.Pending)))
+		t.leaveFate(c)
+		c.Pending = record.ID{}
+	case get(t.bucket(exchangesBucket), attempt.ID[:]) != nil:
+		return // given again, after a commit whose last sync failed
+	default:
+		t.leaveFate(c)
 	}
-	t.put(t.bucket(exchangesBucket), attempt.ID[:], t.encodeExchange(&exchange{Exchange: attempt.Exchange, previous: c.last}))
-	t.index(exchangeIndex, &attempt.Exchange)
+	t.putExchange(&exchange{Exchange: attempt.Exchange, previous: c.Last})
 
-	c.last = attempt.ID
+	c.Last, c.Succeeded = attempt.ID, attempt.Error == nil
 	if c.attempts++; c.attempts <= store.KeptAttempts {
 		c.headEnd = attempt.ID
 	}
 	if c.attempts > 2*store.KeptAttempts {
-		tail := t.linked(c.last, store.KeptAttempts+1)
+		tail := t.linked(c.Last, store.KeptAttempts+1)
 		t.deleteExchange(&tail[len(tail)-1])
 	}
 	t.enterFate(c, attempt.Fate, attempt.FinishedOn)
@@ -151,37 +104,50 @@ func (t *txn) linked(from record.ID, n int) []exchange {
 	return found
 }
 
+// keptExchanges gives those of a chain, newest first.
+func (t *txn) keptExchanges(c chain) (kept []exchange) {
+	if !c.Pending.IsZero() {
+		kept = append(kept, t.keptExchange(c.Pending))
+	}
+	head := min(c.attempts, store.KeptAttempts)
+	return slices.Concat(kept, t.linked(c.Last, min(c.attempts-head, store.KeptAttempts)), t.linked(c.headEnd, head))
+}
+
 // finishedList is the bucket that orders a finished chain for Prune.
 func (c chain) finishedList() bucketID {
-	if c.payloadGone {
+	if c.PayloadGone {
 		return emptiedBucket
 	}
 	return finishedBucket
 }
 
+// unlistFinished puts a chain out of Prune's reach.
+func (t *txn) unlistFinished(c chain) {
+	if c.Fate == engine.Finished && c.Pending.IsZero() {
+		t.delete(t.bucket(c.finishedList()), timedKey(c.finished, c.id[:]))
+	}
+}
+
 // leaveFate takes a chain off the list that its fate has put it on.
 func (t *txn) leaveFate(c chain) {
-	switch c.fate {
-	case engine.Finished:
-		t.delete(t.bucket(c.finishedList()), timedKey(c.finished, c.id[:]))
-	case engine.Dead:
-		last := t.keptExchange(c.last)
-		t.unindex(deadIndex, &last.Exchange)
-	case engine.Waiting:
+	t.unlistFinished(c)
+	if c.Fate == engine.Dead {
+		last := t.keptExchange(c.Last)
+		t.unindex(deadIndex, deadGroupName(&last.Exchange, c.cause), &last.Exchange)
 	}
 }
 
 // enterFate saves a chain that is on no list, and puts it on that of its new fate.
 func (t *txn) enterFate(c chain, fate engine.Fate, at time.Time) {
-	c.fate, c.finished = fate, time.Time{}
-	switch fate {
-	case engine.Finished:
+	c.Fate, c.finished = fate, time.Time{}
+	switch {
+	case fate == engine.Dead:
+		last := t.keptExchange(c.Last)
+		c.cause = t.causeFor(&last.Exchange)
+		t.index(deadIndex, deadGroupName(&last.Exchange, c.cause), &last.Exchange)
+	case fate == engine.Finished && c.Pending.IsZero():
 		c.finished = at
 		t.put(t.bucket(c.finishedList()), timedKey(at, c.id[:]), []byte{})
-	case engine.Dead:
-		last := t.keptExchange(c.last)
-		t.index(deadIndex, &last.Exchange)
-	case engine.Waiting:
 	}
 	t.saveChain(c)
 }
@@ -192,11 +158,11 @@ func (t *txn) judge(verdict engine.Verdict, now time.Time) {
 		return
 	}
 	if verdict.PinError != nil {
-		last := t.keptExchange(c.last)
+		last := t.keptExchange(c.Last)
 		last.pinError = verdict.PinError
 		t.rewriteExchange(&last)
 	}
-	if c.fate == engine.Waiting {
+	if c.Fate == engine.Waiting {
 		t.enterFate(c, verdict.Fate, now)
 	}
 }
@@ -211,38 +177,52 @@ type owner struct {
 // strand makes a dead letter of an entry whose holder is gone, unless it has been one.
 func (t *txn) strand(e *engine.Entry, holder owner, now time.Time) {
 	c, found := t.chain(e.Chain)
-	if e.Dead || found && c.fate == engine.Dead {
+	if e.Dead || found && c.Fate == engine.Dead {
 		return
 	}
 	reason := "The node " + holder.node + " was removed while the record waited in it"
 	if found {
-		last := t.keptExchange(c.last)
+		last := t.keptExchange(c.Last)
 		last.Reason = reason
 		t.rewriteExchange(&last)
 		t.leaveFate(c)
 		t.enterFate(c, engine.Dead, now)
 		return
 	}
-	id, trace := record.NewID(now), e.Record.Trace
 	failure := record.Failed(record.TypeDeadLetter, "the holder %s was removed", holder.node)
 	failure.Node = holder.node
-	t.addAttempt(&engine.Attempt{Record: e.Record, Fate: engine.Dead, Exchange: engine.Exchange{
-		ID: id, Chain: id, Number: 1, Flow: holder.flow, Revision: holder.revision, Node: holder.node, Pin: "Output",
-		RecordID: e.Record.ID, Correlation: trace.Correlation, Source: trace.Source,
-		Error: failure, Reason: reason, StartedOn: now, FinishedOn: now,
-	}})
+	x := engine.Exchange{
+		Number: 1, Flow: holder.flow, Revision: holder.revision, Node: holder.node, Pin: engine.OutputPin,
+		RecordID: e.Record.ID, Correlation: e.Record.Trace.Correlation, Source: e.Record.Trace.Source,
+		Error: failure, Reason: reason, FinishedOn: now,
+	}
+	x.Start(now)
+	x.Chain = x.ID
+	t.addAttempt(&engine.Attempt{Exchange: x, Record: e.Record, Fate: engine.Dead})
 }
 
 // Discard implements store.History.
-func (s *Store) Discard(ctx context.Context, deadLetter record.ID, now time.Time) error {
-	return s.write(ctx, func(t *txn) error {
-		x, _ := t.exchange(deadLetter)
-		c, _ := t.chain(x.Chain)
-		if c.fate != engine.Dead || c.last != deadLetter {
-			return store.ErrNotFound
+func (s *Store) Discard(ctx context.Context, deadLetters []record.ID, now time.Time) (discarded int, err error) {
+	for batch := range slices.Chunk(deadLetters, batchRows) {
+		found := 0
+		err := s.write(ctx, func(t *txn) error {
+			for _, id := range batch {
+				x, _ := t.exchange(id)
+				if c, _ := t.chain(x.Chain); c.Fate == engine.Dead && c.Last == id {
+					t.leaveFate(c)
+					t.enterFate(c, engine.Finished, now)
+					found++
+				}
+			}
+			if found == 0 {
+				return errUnchanged
+			}
+			return nil
+		})
+		if err != nil {
+			return discarded, err
 		}
-		t.leaveFate(c)
-		t.enterFate(c, engine.Finished, now)
-		return nil
-	})
+		discarded += found
+	}
+	return discarded, nil
 }

@@ -46,7 +46,7 @@ func (t *txn) entryWithRecord(n *nodeState, at place, value []byte) engine.Entry
 	e := t.entry(n, at, value)
 	if e.InChain() {
 		var found bool
-		if e.Record, found = t.record(e.Chain); !found {
+		if e.Record, found = t.record(e.Chain, record.ID{}); !found {
 			t.missing("the record of chain", e.Chain)
 		}
 	}
@@ -68,6 +68,7 @@ func (t *txn) addEntry(n *nodeState, e engine.Entry) {
 	n.lastSeq = max(n.lastSeq, e.Seq)
 	if !e.Due.IsZero() {
 		n.entries.FillPercent = fillTimed
+		n.timed++
 	}
 	if e.InChain() {
 		if c, found := t.chain(e.Chain); found {
@@ -91,6 +92,9 @@ func (t *txn) takeEntry(n *nodeState, at place) (engine.Entry, bool) {
 	e := t.entry(n, at, whole(n.entries, key, value))
 	t.deleteAt(n.cursor, key, value)
 	n.count(engine.Counts{Waiting: -1})
+	if !e.Due.IsZero() {
+		n.timed--
+	}
 	t.countRun(e.Record.Trace.Run, -1)
 	t.moves = append(t.moves, move{entryRemoved, n.key, at})
 	return e, true

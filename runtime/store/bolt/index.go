@@ -2,30 +2,50 @@ package bolt
 
 import (
 	"bytes"
-	"container/heap"
-	"iter"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
 
 	"go.etcd.io/bbolt"
 
 	"pinflow/engine"
-	"pinflow/engine/record"
 	"pinflow/runtime/store"
 )
 
-// An index has a bucket for each group of exchanges with one flow, node and
-// status. Its keys are their ids, which sort by time, and its sequence is their
+// An index has a bucket for each group of exchanges with one flow, node and status, and among
+// dead letters one cause. Its keys are their ids, which sort by time, and its sequence is their
 // number. So an attempt adds one key at a bucket's end, and a filter is a merge.
 
-func groupName(x *engine.Exchange) []byte {
-	name := appendName(appendName(make([]byte, 0, 64), x.Flow), x.Node)
-	if x.Error == nil {
-		return append(name, "Success"...)
-	}
-	return append(name, x.Error.Kind...)
+func nodePrefix(x *engine.Exchange) []byte {
+	return appendName(appendName(make([]byte, 0, 64), x.Flow), x.Node)
 }
 
-func (t *txn) index(index bucketID, x *engine.Exchange) {
-	group, err := t.bucket(index).CreateBucketIfNotExists(groupName(x))
+func groupName(x *engine.Exchange) []byte { return appendName(nodePrefix(x), string(x.Status())) }
+
+func deadGroupName(x *engine.Exchange, cause store.CauseID) []byte {
+	return binary.BigEndian.AppendUint64(groupName(x), uint64(cause))
+}
+
+// causeFor gives the cause under which a new dead letter is filed.
+func (t *txn) causeFor(x *engine.Exchange) store.CauseID {
+	if x.Error == nil {
+		return store.OtherCauses
+	}
+	cause, index := store.CauseOf(x.Error), t.bucket(deadIndex)
+	if index.Bucket(deadGroupName(x, cause)) != nil {
+		return cause
+	}
+	groups, prefix := 0, nodePrefix(x)
+	for range keys(index, prefix, prefix) {
+		if groups++; groups == store.MaxCauses {
+			return store.OtherCauses
+		}
+	}
+	return cause
+}
+
+func (t *txn) index(index bucketID, name []byte, x *engine.Exchange) {
+	group, err := t.bucket(index).CreateBucketIfNotExists(name)
 	if t.check(err); err != nil {
 		return
 	}
@@ -34,8 +54,7 @@ func (t *txn) index(index bucketID, x *engine.Exchange) {
 	t.check(group.SetSequence(group.Sequence() + 1))
 }
 
-func (t *txn) unindex(index bucketID, x *engine.Exchange) {
-	name := groupName(x)
+func (t *txn) unindex(index bucketID, name []byte, x *engine.Exchange) {
 	switch group := t.bucket(index).Bucket(name); {
 	case group == nil:
 		t.missing("the index of exchange", x.ID)
@@ -47,8 +66,31 @@ func (t *txn) unindex(index bucketID, x *engine.Exchange) {
 	}
 }
 
-// groups gives those that a query selects, and how many exchanges they hold.
-func (t *txn) groups(query store.Query) (groups []*bbolt.Bucket, total int64) {
+type group struct {
+	flow, node, status, cause []byte
+	ids                       *bbolt.Bucket
+}
+
+func indexed(field store.Field) bool {
+	return field == store.FieldFlow || field == store.FieldNode || field == store.FieldStatus || field == store.FieldCause
+}
+
+func (g *group) fails(condition store.Condition) bool {
+	switch condition.Field {
+	case store.FieldFlow:
+		return !condition.Holds(string(g.flow))
+	case store.FieldNode:
+		return !condition.Holds(string(g.node))
+	case store.FieldStatus:
+		return !condition.Holds(string(g.status))
+	case store.FieldCause:
+		return !condition.Holds(hex.EncodeToString(g.cause))
+	}
+	return false
+}
+
+// groups gives those that a query selects.
+func (t *txn) groups(query store.Query) (groups []group) {
 	index := t.bucket(exchangeIndex)
 	if query.DeadLetters {
 		index = t.bucket(deadIndex)
@@ -58,62 +100,15 @@ func (t *txn) groups(query store.Query) (groups []*bbolt.Bucket, total int64) {
 		prefix = appendName(nil, query.Flow)
 	}
 	for name := range keys(index, prefix, prefix) {
-		_, rest := cutName(name)
-		if node, _ := cutName(rest); query.Node == "" || string(node) == query.Node {
-			group := index.Bucket(name)
-			groups, total = append(groups, group), total+int64(group.Sequence())
+		var g group
+		var rest []byte
+		g.flow, rest = cutName(name)
+		g.node, rest = cutName(rest)
+		g.status, g.cause = cutName(rest)
+		if (query.Node == "" || bytes.Equal(g.node, []byte(query.Node))) && !slices.ContainsFunc(query.Where, g.fails) {
+			g.ids = index.Bucket(name)
+			groups = append(groups, g)
 		}
 	}
-	return groups, total
-}
-
-// newestFirst merges the ids of groups that sort before one, or all if that is nil.
-func newestFirst(groups []*bbolt.Bucket, before []byte) iter.Seq[record.ID] {
-	return func(yield func(record.ID) bool) {
-		var fronts frontHeap
-		for _, group := range groups {
-			c := group.Cursor()
-			if key := lastBefore(c, before); key != nil {
-				heap.Push(&fronts, &front{c, key})
-			}
-		}
-		for len(fronts) > 0 && yield(record.ID(fronts[0].key)) {
-			if fronts[0].key, _ = fronts[0].cursor.Prev(); fronts[0].key == nil {
-				heap.Pop(&fronts)
-			} else {
-				heap.Fix(&fronts, 0)
-			}
-		}
-	}
-}
-
-func lastBefore(c *bbolt.Cursor, before []byte) (key []byte) {
-	if before != nil {
-		key, _ = c.Seek(before)
-	}
-	if key == nil {
-		key, _ = c.Last()
-	} else {
-		key, _ = c.Prev()
-	}
-	return key
-}
-
-// front is the newest id of a group that a merge has not given yet.
-type front struct {
-	cursor *bbolt.Cursor
-	key    []byte
-}
-
-type frontHeap []*front
-
-func (h frontHeap) Len() int           { return len(h) }
-func (h frontHeap) Less(i, j int) bool { return bytes.Compare(h[i].key, h[j].key) > 0 }
-func (h frontHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *frontHeap) Push(f any)        { *h = append(*h, f.(*front)) }
-
-func (h *frontHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	return groups
 }

@@ -21,6 +21,8 @@ type nodeState struct {
 	live    bool
 	counts  engine.Counts
 	lastSeq uint64
+	// timed counts the entries that have a due time.
+	timed   int64
 	changed bool
 	// entries is nil until the node first holds one.
 	entries *bbolt.Bucket
@@ -34,7 +36,7 @@ func (t *txn) node(key engine.NodeKey) *nodeState {
 	n := &nodeState{key: key}
 	if value := t.bucket(nodesBucket).Get(nodeKey(key)); value != nil {
 		r := codec.NewReader(value)
-		n.live, n.counts, n.lastSeq = true, r.Counts(), r.Uint()
+		n.live, n.counts, n.lastSeq, n.timed = true, r.Counts(), r.Uint(), r.Int()
 		t.check(r.Close())
 	}
 	n.setEntries(t.tx.Bucket(entriesName(key)))
@@ -65,6 +67,7 @@ func (t *txn) saveNodes() {
 			w := t.writer()
 			w.Counts(n.counts)
 			w.Uint(n.lastSeq)
+			w.Int(n.timed)
 			t.put(t.bucket(nodesBucket), nodeKey(key), t.seal(&w))
 		}
 	}

@@ -60,30 +60,29 @@ func (t *txn) pruneList(list bucketID, before time.Time, used *budget, remove fu
 	}
 }
 
-// dropRecord takes a chain off the list that a key is from, and deletes its record.
-func (t *txn) dropRecord(key []byte) (c chain, size int) {
-	c, found := t.chain(timedID(key))
-	if !found {
-		t.missing("chain", c.id)
-	}
+// dropRecords takes a chain off the list that a key is from, and deletes its record and the corrected ones.
+func (t *txn) dropRecords(key []byte) (c chain, size int) {
+	c = t.keptChain(timedID(key))
 	t.leaveFate(c)
-	size = len(get(t.bucket(recordsBucket), c.id[:]))
-	t.delete(t.bucket(recordsBucket), c.id[:])
+	records := t.bucket(recordsBucket)
+	for _, key := range new(budget).firstKeys(records, c.id[:], nil) {
+		size += len(get(records, key))
+		t.delete(records, key)
+	}
 	return c, size
 }
 
 func (t *txn) deletePayload(key []byte) int {
-	c, size := t.dropRecord(key)
-	c.payloadGone = true
+	c, size := t.dropRecords(key)
+	c.PayloadGone = true
 	t.enterFate(c, engine.Finished, c.finished)
 	return size
 }
 
 func (t *txn) deleteChain(key []byte) int {
 	const exchangeCost = pageSize / 4
-	c, size := t.dropRecord(key)
-	head := min(c.attempts, store.KeptAttempts)
-	kept := append(t.linked(c.headEnd, head), t.linked(c.last, min(c.attempts-head, store.KeptAttempts))...)
+	c, size := t.dropRecords(key)
+	kept := t.keptExchanges(c)
 	for i := range kept {
 		t.deleteExchange(&kept[i])
 	}

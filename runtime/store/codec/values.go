@@ -125,16 +125,30 @@ func (w *Writer) Exchange(x *engine.Exchange) {
 	w.Text(x.Reason)
 	w.Time(x.StartedOn)
 	w.Time(x.FinishedOn)
+	w.Time(x.RetryAt)
+	w.Bool(x.Manual)
+	w.Text(x.Note)
+	w.ID(x.Correction)
+	w.Uint(uint64(len(x.Properties)))
+	for _, property := range x.Properties {
+		w.Text(property.Name)
+		w.Text(property.Value)
+	}
 }
 
 // Exchange reads the exchange that has an id.
 func (r *Reader) Exchange(id record.ID) engine.Exchange {
-	return engine.Exchange{
+	x := engine.Exchange{
 		ID: id, Chain: r.ID(), RetryFor: r.ID(), Number: int(r.Int()),
 		Flow: r.name(), Revision: int(r.Int()), Node: r.name(), Pin: r.name(),
 		RecordID: r.ID(), Correlation: r.ID(), Source: r.name(),
-		Error: r.Failure(), Reason: r.Text(), StartedOn: r.Time(), FinishedOn: r.Time(),
+		Error: r.Failure(), Reason: r.Text(), StartedOn: r.Time(), FinishedOn: r.Time(), RetryAt: r.Time(),
+		Manual: r.Bool(), Note: r.Text(), Correction: r.ID(),
 	}
+	for range r.Len() {
+		x.Properties = append(x.Properties, engine.Property{Name: r.name(), Value: r.Text()})
+	}
+	return x
 }
 
 // Counts writes a node's counters.

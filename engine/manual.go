@@ -1,0 +1,31 @@
+package engine
+
+import (
+	"fmt"
+
+	"pinflow/engine/record"
+)
+
+// BranchOf gives the wired pin whose branch an exchange ran, or says why this revision has none.
+func (g *Graph) BranchOf(x *Exchange) (*Output, error) {
+	n := g.nodes[x.Node]
+	if n == nil {
+		return nil, fmt.Errorf("revision %d of %s has no node %s", g.Revision, g.Flow, x.Node)
+	}
+	out := n.outputs[x.Pin]
+	if out == nil || !out.Wired() {
+		return nil, fmt.Errorf("revision %d of %s has nothing wired to %s.%s", g.Revision, g.Flow, x.Node, x.Pin)
+	}
+	return out, nil
+}
+
+// RunManual makes the one attempt of a pending exchange, and sets its error and properties.
+// The caller stages the exchange.
+func (h *Hop) RunManual(out *Output, x *Exchange, r record.Record) {
+	h.delivery, h.repeat, h.manual = x.ID, true, out
+	x.Error = h.Run(out, r).Error
+	if x.Error == nil {
+		x.Error = h.sentBack
+	}
+	x.Error, x.Properties = Shorten(x.Error), h.properties(r)
+}
