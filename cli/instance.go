@@ -13,6 +13,7 @@ import (
 	"pinflow/nodes"
 	"pinflow/nodes/web"
 	"pinflow/runtime"
+	"pinflow/runtime/deploy"
 	"pinflow/runtime/store/bolt"
 	"pinflow/runtime/values"
 )
@@ -25,10 +26,24 @@ type engineFlags struct {
 	AllowHost            []string `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
 	MaxRetryAfterSeconds uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
 	MaxDiskMB            uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
+	HistoryDays          float64  `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
+	PayloadDays          float64  `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
 	LogLevel             string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
 	Salvage              bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
 	CPUProfile           string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
 }
+
+// maxDays keeps a number of days within what a duration holds.
+const maxDays = 36500
+
+func (f *engineFlags) Validate() error {
+	if !(f.HistoryDays > 0 && f.HistoryDays <= maxDays && f.PayloadDays > 0 && f.PayloadDays <= maxDays) {
+		return fmt.Errorf("--history-days and --payload-days must be above 0, and at most %d", maxDays)
+	}
+	return nil
+}
+
+func days(n float64) time.Duration { return max(1, time.Duration(n*float64(24*time.Hour))) }
 
 // instance is a runtime with all that a command opened for it.
 type instance struct {
@@ -83,6 +98,7 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 		Log:          in.log,
 		Limits:       engine.Limits{MaxRetryAfter: time.Duration(f.MaxRetryAfterSeconds) * time.Second},
 		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
+		Retention:    deploy.Retention{Chains: days(f.HistoryDays), Payloads: days(f.PayloadDays)},
 		Hold:         true,
 	})
 	if err != nil {

@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"pinflow/engine/credential"
 	"pinflow/engine/expression"
 	"pinflow/engine/record"
 )
@@ -92,7 +92,7 @@ func (t *Tap) take(h *Hop, r *record.Record) {
 		return text
 	}
 	sample.Payload = copyOf(r.Payload)
-	sample.Meta = cmp.Or(copyOf(r.Meta), "{}")
+	sample.Meta = copyOf(credential.HideInMeta(r.Meta))
 	if r.Error != nil {
 		sample.Error = copyOf(expression.ErrorJSON(Shorten(r.Error)))
 	}

@@ -25,6 +25,7 @@ type Unit struct {
 	Verdicts []Verdict
 	Entries  []Entry
 	Marks    []Mark
+	Lines    []Line
 	Counts   []Count
 
 	// Files are synced before the commit.
@@ -43,7 +44,7 @@ func (u *Unit) Stores() bool {
 }
 
 func (u *Unit) writes() int {
-	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks)
+	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks) + len(u.Lines)
 }
 
 // Outcome is what a commit did with a unit. Only Committed wrote anything.
@@ -91,6 +92,15 @@ type Mark struct {
 	Key   string
 	Value []byte
 	// Expires is zero for never.
+	Expires time.Time
+}
+
+// Line is a line of a journal. It takes the place of one with the same ID, which must expire at the same time.
+type Line struct {
+	Journal string
+	// ID orders the journal.
+	ID      record.ID
+	Value   []byte
 	Expires time.Time
 }
 

@@ -13,6 +13,8 @@ type Changes struct {
 	Changed      []string `json:"changed"`
 	WiresAdded   []string `json:"wiresAdded"`
 	WiresRemoved []string `json:"wiresRemoved"`
+	// Settings names the flow's own settings that differ.
+	Settings []string `json:"settings"`
 }
 
 // Diff compares a flow with its old version, which may be nil. Moving a node is no change.
@@ -21,7 +23,10 @@ func Diff(old, next *Flow) Changes {
 		old = &Flow{}
 	}
 	nodeID := func(n Node) string { return n.ID }
-	changes := Changes{Changed: []string{}}
+	changes := Changes{Changed: []string{}, Settings: []string{}}
+	if !slices.Equal(old.Properties, next.Properties) {
+		changes.Settings = append(changes.Settings, "properties")
+	}
 	changes.Added, changes.Removed = addedAndRemoved(namesOf(old.Nodes, nodeID), namesOf(next.Nodes, nodeID))
 	changes.WiresAdded, changes.WiresRemoved = addedAndRemoved(namesOf(old.Wires, Wire.String), namesOf(next.Wires, Wire.String))
 

@@ -15,8 +15,10 @@ import (
 
 	"pinflow/engine"
 	"pinflow/flows"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/drafts"
+	"pinflow/runtime/exchange"
 	"pinflow/runtime/store"
 	"pinflow/runtime/values"
 )
@@ -49,13 +51,14 @@ type Runtime struct {
 	Flows     *deploy.Deployer
 	Exchanges *exchange.Exchanges
 	Replays   *exchange.Replays
+	Audit     *audit.Trail
 
 	stopSweeping func()
 }
 
 // Start runs the flows that were deployed in the store.
 func Start(ctx context.Context, o Options) (*Runtime, error) {
-	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...)}
+	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log)}
 	var err error
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
@@ -68,17 +71,18 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.stopSweeping = r.startSweeping(o.Log)
 	r.Exchanges = exchange.New(o.Store, r.Flows)
 	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
 		return nil, errors.Join(err, r.Flows.Close(ctx))
 	}
+	r.stopSweeping = r.startSweeping(o.Log)
 	return r, nil
 }
 
 // Close drains the flows until ctx ends. It leaves the store open.
 func (r *Runtime) Close(ctx context.Context) error {
 	r.stopSweeping()
+	r.Replays.Close()
 	return r.Flows.Close(ctx)
 }
 
@@ -114,12 +118,14 @@ func (r *Runtime) DeployFile(ctx context.Context, name string, data []byte) (Fil
 	if _, err := r.Values.Keep(ctx, file.Cleaned); err != nil {
 		return result, err
 	}
-	if _, err := r.Flows.Deploy(ctx, file.Flow, store.Refuse); err != nil {
+	revision, err := r.Flows.Deploy(ctx, file.Flow, store.Refuse)
+	if err != nil {
 		if problems, ok := errors.AsType[flows.Problems](err); ok {
 			err = file.Flow.Locate(problems)
 		}
 		return result, err
 	}
+	r.Audit.Record(ctx, audit.Entry{Action: audit.Deploy, Flow: result.ID, What: fmt.Sprintf("revision %d, from %s", revision, name)})
 	result.Deployed, result.Warnings = true, file.Problems
 	_, err = r.Drafts.Put(ctx, file, store.AnyVersion, store.Change{Kind: givenKind, ID: result.ID, Value: digest[:]})
 	return result, err

@@ -1,86 +1,106 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
-	"unicode/utf8"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/store"
-)
-
-// How much of a payload a dead letter's details hold, as text and as a hex dump.
-const (
-	maxShownBytes  = 64 << 10
-	maxDumpedBytes = 1 << 10
 )
 
 func (s *server) deadLetterRoutes() {
 	route(s, operation("listDeadLetters", "GET /api/deadletters", "List dead letters, newest first"), s.listDeadLetters)
+	route(s, operation("listCauses", "GET /api/deadletters/causes", "Group the dead letters by cause, largest first"), s.listCauses)
+	route(s, upload(operation("discardDeadLetters", "POST /api/deadletters/discard", "Discard many dead letters"), maxSelectionBytes), s.discardMany)
 	route(s, operation("getDeadLetter", "GET /api/deadletters/{id}", "Get a dead letter with its record"), s.getDeadLetter)
 	route(s, operation("discardDeadLetter", "DELETE /api/deadletters/{id}", "Discard a dead letter"), s.discard)
-	download := route(s, operation("getDeadLetterPayload", "GET /api/deadletters/{id}/payload", "Download the exact payload"), s.getPayload)
-	download.Responses["200"].Content = content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"})
+	givesBytes(route(s, operation("getDeadLetterPayload", "GET /api/deadletters/{id}/payload", "Download the exact payload"), s.getDeadLetterPayload))
+	s.exportRoute()
 }
 
 // DeadLetter is a record that could not be delivered.
 type DeadLetter struct {
-	ID         string    `json:"id"`
-	Flow       string    `json:"flow"`
-	Revision   int       `json:"revision"`
-	Node       string    `json:"node" doc:"The node that owns the branch."`
-	FailedNode string    `json:"failedNode" doc:"The node that raised the error."`
-	RecordID   string    `json:"recordId"`
-	Error      string    `json:"error"`
-	Reason     string    `json:"reason,omitempty" doc:"Why no retry followed."`
-	PinError   string    `json:"pinError,omitempty" doc:"The error of the branch behind the failure pin."`
-	Attempts   int       `json:"attempts"`
-	FailedAt   time.Time `json:"failedAt"`
+	ID         record.ID         `json:"id" doc:"Also the id of its exchange."`
+	Flow       string            `json:"flow"`
+	Revision   int               `json:"revision"`
+	Node       string            `json:"node" doc:"The node that owns the branch."`
+	FailedNode string            `json:"failedNode" doc:"The node that raised the error."`
+	RecordID   record.ID         `json:"recordId"`
+	Error      string            `json:"error"`
+	Reason     string            `json:"reason,omitempty" doc:"Why no retry followed."`
+	PinError   string            `json:"pinError,omitempty" doc:"The error of the branch behind the failure pin."`
+	Attempts   int               `json:"attempts"`
+	FailedAt   time.Time         `json:"failedAt"`
+	Properties map[string]string `json:"properties"`
+	Retrying   bool              `json:"retrying,omitempty" doc:"A manual retry of it has no result yet."`
 }
 
-func deadLetter(e store.Exchange) DeadLetter {
-	letter := DeadLetter{
-		ID: e.ID.String(), Flow: e.Flow, Revision: e.Revision, Node: e.Node, FailedNode: e.Node, RecordID: e.RecordID.String(),
-		Error: errorText(e.Error), Reason: e.Reason, PinError: errorText(e.PinError), Attempts: e.Number, FailedAt: e.FinishedOn.UTC(),
+func deadLetter(x store.Exchange) DeadLetter {
+	return DeadLetter{
+		ID: x.ID, Flow: x.Flow, Revision: x.Revision, Node: x.Node, FailedNode: failedNode(x), RecordID: x.RecordID,
+		Error: errorText(x.Error), Reason: x.Reason, PinError: errorText(x.PinError), Attempts: x.Number, FailedAt: x.FinishedOn.UTC(),
+		Properties: propertiesOf(x), Retrying: !x.Pending.IsZero(),
 	}
-	if e.Error != nil {
-		letter.FailedNode = cmp.Or(e.Error.Node, e.Node)
-	}
-	return letter
 }
 
-func (s *server) listDeadLetters(ctx context.Context, in *struct {
-	Paging
-	Flow string `query:"flow"`
-	Node string `query:"node"`
-	Text string `query:"q" maxLength:"1000" doc:"Looked for, in any letter case, in the error, the record's id and the payload."`
-},
-) (*answer[List[DeadLetter]], error) {
-	page, err := s.Store.Exchanges(ctx, store.Query{Flow: in.Flow, Node: in.Node, Text: in.Text, DeadLetters: true}, in.paging())
+func (s *server) listDeadLetters(ctx context.Context, in *searchInput) (*answer[List[DeadLetter]], error) {
+	query, err := s.queryOf(in.Filtering)
+	if err != nil {
+		return nil, err
+	}
+	query.DeadLetters = true
+	page, err := s.Store.Exchanges(ctx, query, in.paging())
 	return listOf(page, deadLetter), err
 }
 
-type deadLetterPath struct {
-	ID string `path:"id"`
+// Cause is the dead letters of one node whose errors differ only in their values.
+type Cause struct {
+	ID         string        `json:"id" doc:"Errors that differ only in their values have the same."`
+	Text       string        `json:"text" doc:"The error with its values masked."`
+	Flow       string        `json:"flow"`
+	Node       string        `json:"node"`
+	FailedNode string        `json:"failedNode"`
+	Status     engine.Status `json:"status" enum:"Error,BadResult"`
+	Count      int64         `json:"count"`
+	FirstAt    time.Time     `json:"firstAt"`
+	LastAt     time.Time     `json:"lastAt"`
+	NewestID   record.ID     `json:"newestId"`
+	Filter     []string      `json:"filter" doc:"Selects just these dead letters."`
 }
 
-func (s *server) findDeadLetter(ctx context.Context, in *deadLetterPath) (store.Exchange, error) {
-	missing := fmt.Errorf("dead letter %q: %w", in.ID, store.ErrNotFound)
-	id, err := record.ParseID(in.ID)
-	if err != nil {
-		return store.Exchange{}, missing
+func causeOf(c store.Cause) Cause {
+	x := c.Newest
+	view := Cause{
+		ID: c.ID.String(), Text: "Other causes", Flow: x.Flow, Node: x.Node, FailedNode: failedNode(x), Status: x.Status(),
+		Count: c.Count, FirstAt: c.Since.UTC(), LastAt: x.FinishedOn.UTC(), NewestID: x.ID,
+		Filter: []string{"Flow:1:" + x.Flow, "Node:1:" + x.Node, "Status:1:" + string(x.Status()), "Cause:1:" + c.ID.String()},
 	}
-	found, err := s.Store.Exchange(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && (!found.Latest || found.Fate != engine.Dead) {
-		err = missing
+	if c.ID != store.OtherCauses {
+		view.Text = store.CauseText(x.Error)
+	}
+	return view
+}
+
+func (s *server) listCauses(ctx context.Context, in *struct {
+	Flow string `query:"flow"`
+	Node string `query:"node"`
+},
+) (*answer[List[Cause]], error) {
+	causes, err := s.Store.Causes(ctx, in.Flow, in.Node)
+	slices.SortStableFunc(causes, func(a, b store.Cause) int { return cmp.Compare(b.Count, a.Count) })
+	return wholeList(causes, causeOf), err
+}
+
+func (s *server) findDeadLetter(ctx context.Context, id string) (store.Exchange, error) {
+	found, err := s.findExchange(ctx, id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !found.DeadLetter() {
+		err = fmt.Errorf("dead letter %q: %w", id, store.ErrNotFound)
 	}
 	return found, err
 }
@@ -88,63 +108,59 @@ func (s *server) findDeadLetter(ctx context.Context, in *deadLetterPath) (store.
 // DeadLetterDetails is a dead letter with its record.
 type DeadLetterDetails struct {
 	DeadLetter
-	Payload     string `json:"payload" doc:"The first 64 KiB, as text, so that digits stay."`
-	Binary      bool   `json:"binary,omitempty" doc:"The payload is no text, so payload is a hex dump of its first 1 KiB."`
-	Cut         bool   `json:"cut,omitempty" doc:"There is more than payload shows."`
-	PayloadSize int    `json:"payloadSize" doc:"The bytes of the whole payload."`
-	ContentType string `json:"contentType,omitempty"`
-	Meta        string `json:"meta" doc:"A JSON object, as text."`
+	ShownRecord
 }
 
-func (s *server) getDeadLetter(ctx context.Context, in *deadLetterPath) (*answer[DeadLetterDetails], error) {
-	found, err := s.findDeadLetter(ctx, in)
+func (s *server) getDeadLetter(ctx context.Context, in *ExchangePath) (*answer[DeadLetterDetails], error) {
+	found, err := s.findDeadLetter(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	r, err := s.Store.Record(ctx, found.ID)
-	details := DeadLetterDetails{
-		DeadLetter: deadLetter(found), ContentType: r.ContentType, Meta: cmp.Or(string(r.Meta), "{}"), PayloadSize: len(r.Payload),
-	}
-	details.Payload, details.Binary, details.Cut = shownPayload(r.Payload)
-	return &answer[DeadLetterDetails]{details}, err
+	return &answer[DeadLetterDetails]{DeadLetterDetails{deadLetter(found), shown(r)}}, err
 }
 
-// shownPayload gives the start of a payload, as whole characters or as a hex dump.
-func shownPayload(payload []byte) (text string, binary, cut bool) {
-	end := min(len(payload), maxShownBytes)
-	for end < len(payload) && end > maxShownBytes-utf8.UTFMax && !utf8.RuneStart(payload[end]) {
-		end--
-	}
-	if start := payload[:end]; utf8.Valid(start) && bytes.IndexByte(start, 0) < 0 {
-		return string(start), false, end < len(payload)
-	}
-	return hex.Dump(payload[:min(len(payload), maxDumpedBytes)]), true, len(payload) > maxDumpedBytes
-}
-
-// download is never given the record's own content type, under which a browser might run it.
-type download struct {
-	ContentType string `header:"Content-Type" hidden:"true"`
-	Disposition string `header:"Content-Disposition"`
-	Body        []byte
-}
-
-func (s *server) getPayload(ctx context.Context, in *deadLetterPath) (*download, error) {
-	found, err := s.findDeadLetter(ctx, in)
+func (s *server) getDeadLetterPayload(ctx context.Context, in *ExchangePath) (*download, error) {
+	found, err := s.findDeadLetter(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.Store.Record(ctx, found.ID)
-	name := found.ID.String() + ".bin"
-	if r.JSON {
-		name = found.ID.String() + ".json"
-	}
-	return &download{ContentType: bytesType, Disposition: "attachment; filename=" + name, Body: r.Payload}, err
+	return s.downloadPayload(ctx, found.ID)
 }
 
-func (s *server) discard(ctx context.Context, in *deadLetterPath) (*nothing, error) {
-	found, err := s.findDeadLetter(ctx, in)
+func (s *server) discard(ctx context.Context, in *struct {
+	ExchangePath
+	Because
+},
+) (*nothing, error) {
+	x, err := s.findDeadLetter(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.Store.Discard(ctx, found.ID, time.Now())
+	discarded, err := s.Store.Discard(ctx, []record.ID{x.ID}, time.Now())
+	if err == nil && discarded == 0 {
+		err = fmt.Errorf("dead letter %q: %w", in.ID, store.ErrNotFound)
+	}
+	return nil, s.audited(ctx, err, audit.Entry{Action: audit.Discard, Flow: x.Flow, Node: x.Node, Exchange: x.ID, Count: 1, Reason: in.Reason})
+}
+
+// DiscardRequest selects the dead letters to discard.
+type DiscardRequest struct {
+	Selecting
+	Reason string `json:"reason,omitempty" maxLength:"1000" doc:"Why; kept in the audit trail."`
+}
+
+// Discarded counts the dead letters that left the inbox.
+type Discarded struct {
+	Discarded int `json:"discarded"`
+}
+
+func (s *server) discardMany(ctx context.Context, in *struct{ Body DiscardRequest }) (*answer[Discarded], error) {
+	selection, _, err := s.selection(in.Body.Selecting)
+	if err != nil {
+		return nil, err
+	}
+	count, err := s.Exchanges.Discard(ctx, selection)
+	s.auditSelection(ctx, audit.Entry{Action: audit.Discard, Count: int64(count), Reason: in.Body.Reason}, in.Body.Selecting, selection)
+	return &answer[Discarded]{Discarded{count}}, err
 }

@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"pinflow/flows"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/store"
 )
 
 func (s *server) deployRoutes() {
 	route(s, operation("deployFlow", "POST /api/flows/{id}/deploy", "Run the draft as a new revision, or say what that would do"), s.deployFlow)
-	route(s, operation("stopFlow", "POST /api/flows/{id}/stop", "Stop a flow; its records stay"), s.control(s.Flows.Stop))
-	route(s, operation("pauseFlow", "POST /api/flows/{id}/pause", "Pause every holder and self-starting source"), s.control(s.Flows.Pause))
-	route(s, operation("resumeFlow", "POST /api/flows/{id}/resume", "Run a paused or stopped flow"), s.control(s.Flows.Resume))
+	route(s, operation("stopFlow", "POST /api/flows/{id}/stop", "Stop a flow; its records stay"), s.control(s.Flows.Stop, audit.Stop))
+	route(s, operation("pauseFlow", "POST /api/flows/{id}/pause", "Pause every holder and self-starting source"), s.control(s.Flows.Pause, audit.Pause))
+	route(s, operation("resumeFlow", "POST /api/flows/{id}/resume", "Run a paused or stopped flow"), s.control(s.Flows.Resume, audit.Resume))
 	route(s, operation("getFlowStatus", "GET /api/flows/{id}/status", "Get a flow's state and counters"), s.getStatus)
 	route(s, operation("listRevisions", "GET /api/flows/{id}/revisions", "List a flow's revisions, newest first"), s.listRevisions)
 	s.givesFlow(route(s, operation("getRevision", "GET /api/flows/{id}/revisions/{n}", "Get a revision as its canonical file"), s.getRevision))
@@ -32,6 +33,7 @@ func (s *server) deployFlow(ctx context.Context, in *struct {
 	FlowPath
 	Precondition
 	Disposing
+	Because
 	Preview bool `query:"preview" doc:"Change nothing."`
 },
 ) (*answer[Deployment], error) {
@@ -48,6 +50,8 @@ func (s *server) deployFlow(ctx context.Context, in *struct {
 	result := Deployment{Deployed: !in.Preview, Warnings: checked(draft).Warnings}
 	if result.Plan, err = s.Flows.Preview(ctx, draft.Flow); err == nil && !in.Preview {
 		result.Revision, err = s.Flows.Deploy(ctx, draft.Flow, in.Waiting)
+		what := fmt.Sprintf("revision %d%s", result.Revision, in.described())
+		err = s.audited(ctx, err, audit.Entry{Action: audit.Deploy, Flow: in.ID, What: what, Reason: in.Reason})
 	}
 	if problems, ok := errors.AsType[flows.Problems](err); ok {
 		err = draft.Flow.Locate(problems)
@@ -58,10 +62,11 @@ func (s *server) deployFlow(ctx context.Context, in *struct {
 type controlInput struct {
 	FlowPath
 	Precondition
+	Because
 }
 
 // control makes the handler of a call that changes a flow's state and answers with its status.
-func (s *server) control(change func(ctx context.Context, flow string) error) func(context.Context, *controlInput) (*answer[deploy.Status], error) {
+func (s *server) control(change func(ctx context.Context, flow string) error, action audit.Action) func(context.Context, *controlInput) (*answer[deploy.Status], error) {
 	return func(ctx context.Context, in *controlInput) (*answer[deploy.Status], error) {
 		current, err := s.Drafts.Stored(ctx, in.ID)
 		if err != nil {
@@ -70,7 +75,7 @@ func (s *server) control(change func(ctx context.Context, flow string) error) fu
 		if _, err := in.expect(current.Version, nil); err != nil {
 			return nil, err
 		}
-		if err := change(ctx, in.ID); err != nil {
+		if err := s.audited(ctx, change(ctx, in.ID), audit.Entry{Action: action, Flow: in.ID, Reason: in.Reason}); err != nil {
 			return nil, err
 		}
 		return s.getStatus(ctx, &in.FlowPath)

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pinflow/flows"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/drafts"
 	"pinflow/runtime/store"
 )
@@ -45,9 +46,15 @@ type Disposing struct {
 	Waiting store.Disposal `query:"waiting" enum:"deadLetter,purge" doc:"What becomes of the records in holders that go. Without it, such a call is refused."`
 }
 
+func (d Disposing) described() string {
+	return map[store.Disposal]string{
+		store.ToDeadLetter: ", making dead letters of what waited in removed nodes",
+		store.Purge:        ", purging what waited in removed nodes",
+	}[d.Waiting]
+}
+
 func (s *server) listNodeTypes(context.Context, *nothing) (*answer[List[flows.NodeType]], error) {
-	types := s.Catalogue.Types()
-	return listOf(store.Page[flows.NodeType]{Items: types, Total: int64(len(types))}, func(t flows.NodeType) flows.NodeType {
+	return wholeList(s.Catalogue.Types(), func(t flows.NodeType) flows.NodeType {
 		t.Fields = append([]flows.Field{}, t.Fields...)
 		return t
 	}), nil
@@ -122,6 +129,7 @@ func (s *server) deleteFlow(ctx context.Context, in *struct {
 	FlowPath
 	Precondition
 	Disposing
+	Because
 },
 ) (*nothing, error) {
 	current, err := s.Drafts.Stored(ctx, in.ID)
@@ -132,5 +140,6 @@ func (s *server) deleteFlow(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.DeleteFlow(ctx, in.ID, expect, in.Waiting)
+	err = s.DeleteFlow(ctx, in.ID, expect, in.Waiting)
+	return nil, s.audited(ctx, err, audit.Entry{Action: audit.Delete, Flow: in.ID, What: "the flow" + in.described(), Reason: in.Reason})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pinflow/engine/record"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/store"
 )
@@ -16,8 +17,8 @@ const maxInjectedBytes = 16 << 20
 func (s *server) nodeRoutes() {
 	const node = " /api/flows/{id}/nodes/{node}"
 	route(s, operation("listWaiting", "GET"+node+"/waiting", "List the records in a holder, in the order in which they run"), s.listWaiting)
-	route(s, operation("pauseNode", "POST"+node+"/pause", "Pause a holder or a self-starting source"), s.setPaused(true))
-	route(s, operation("resumeNode", "POST"+node+"/resume", "Resume a node"), s.setPaused(false))
+	route(s, operation("pauseNode", "POST"+node+"/pause", "Pause a holder or a self-starting source"), s.setPaused(audit.Pause))
+	route(s, operation("resumeNode", "POST"+node+"/resume", "Resume a node"), s.setPaused(audit.Resume))
 	route(s, operation("purgeNode", "POST"+node+"/purge", "Remove all records from a holder"), s.purge)
 	route(s, operation("listSamples", "GET /api/flows/{id}/samples", "List the last records on a wire, and sample it for ten more seconds"), s.listSamples)
 	inject := upload(operation("injectNode", "POST"+node+"/inject", "Start a record, with the body as its payload if there is one"), maxInjectedBytes)
@@ -43,6 +44,7 @@ func (s *server) explain(ctx context.Context, flow string, err error) error {
 // WaitingRecord is a record in a holder.
 type WaitingRecord struct {
 	ID          string    `json:"id" doc:"The record's id."`
+	ExchangeID  record.ID `json:"exchangeId,omitzero" doc:"Its last failed attempt."`
 	Attempts    int       `json:"attempts" doc:"The failed attempts so far."`
 	DueAt       time.Time `json:"dueAt" doc:"It runs no sooner than this."`
 	Since       time.Time `json:"since"`
@@ -65,7 +67,7 @@ func waitingRecord(e store.WaitingEntry) WaitingRecord {
 		e.Due = e.Since
 	}
 	return WaitingRecord{
-		ID: e.Record.ID.String(), Attempts: e.Attempts, DueAt: e.Due.UTC(), Since: e.Since.UTC(),
+		ID: e.Record.ID.String(), ExchangeID: e.Last, Attempts: e.Attempts, DueAt: e.Due.UTC(), Since: e.Since.UTC(),
 		LastError: errorText(e.LastError), Payload: string(e.Record.Payload), PayloadSize: e.PayloadSize,
 	}
 }
@@ -77,9 +79,19 @@ func errorText(e *record.Error) string {
 	return e.Error()
 }
 
-func (s *server) setPaused(paused bool) func(context.Context, *NodePath) (*nothing, error) {
-	return func(ctx context.Context, in *NodePath) (*nothing, error) {
-		return nil, s.explain(ctx, in.ID, s.Flows.SetNodePaused(ctx, in.ID, in.Node, paused))
+type nodeAction struct {
+	NodePath
+	Because
+}
+
+// actedOn records an action on a node, or explains its error.
+func (s *server) actedOn(ctx context.Context, in *nodeAction, action audit.Action, count int64, err error) error {
+	return s.audited(ctx, s.explain(ctx, in.ID, err), audit.Entry{Action: action, Flow: in.ID, Node: in.Node, Count: count, Reason: in.Reason})
+}
+
+func (s *server) setPaused(action audit.Action) func(context.Context, *nodeAction) (*nothing, error) {
+	return func(ctx context.Context, in *nodeAction) (*nothing, error) {
+		return nil, s.actedOn(ctx, in, action, 0, s.Flows.SetNodePaused(ctx, in.ID, in.Node, action == audit.Pause))
 	}
 }
 
@@ -88,9 +100,9 @@ type Purged struct {
 	Purged int64 `json:"purged"`
 }
 
-func (s *server) purge(ctx context.Context, in *NodePath) (*answer[Purged], error) {
+func (s *server) purge(ctx context.Context, in *nodeAction) (*answer[Purged], error) {
 	count, err := s.Flows.Purge(ctx, in.ID, in.Node)
-	return &answer[Purged]{Purged{count}}, s.explain(ctx, in.ID, err)
+	return &answer[Purged]{Purged{count}}, s.actedOn(ctx, in, audit.Purge, count, err)
 }
 
 // Injected names the record that was started.

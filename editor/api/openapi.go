@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"pinflow/engine/record"
 	"pinflow/flows"
 	"pinflow/runtime"
 	"pinflow/runtime/values"
@@ -25,6 +26,7 @@ type FlowDocument struct {
 	ID          string                `json:"id"`
 	Name        string                `json:"name"`
 	Description string                `json:"description,omitempty"`
+	Properties  map[string]string     `json:"properties,omitempty" doc:"Expressions whose values are kept with each exchange, by name."`
 	Nodes       []FlowNode            `json:"nodes"`
 	Wires       []FlowWire            `json:"wires,omitempty"`
 	Layout      map[string][2]float64 `json:"layout,omitempty" doc:"The [x, y] of each node."`
@@ -48,6 +50,7 @@ type FlowWire struct {
 func newDocument(version string) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[Failure]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[record.ID](), reflect.TypeFor[string]())
 	return &huma.OpenAPI{
 		OpenAPI:  "3.1.0",
 		Info:     &huma.Info{Title: "Pinflow", Version: cmp.Or(version, "unknown")},
@@ -87,7 +90,7 @@ func (s *server) documentRoute() {
 func sharpen(schemas map[string]*huma.Schema) {
 	for _, schema := range schemas {
 		for _, property := range schema.Properties {
-			property.Nullable = false
+			property.Nullable = property.Nullable && property.Type != huma.TypeArray
 			if values, ok := property.AdditionalProperties.(*huma.Schema); ok {
 				values.Nullable = false
 			}

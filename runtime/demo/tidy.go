@@ -59,7 +59,7 @@ func tidy(ctx context.Context, history store.History, after, before time.Time) e
 				page.Next = ""
 				break
 			}
-			if !x.Latest || x.Fate == engine.Waiting || x.Source != generator || !x.StartedOn.Before(before) {
+			if !x.Latest() || x.Fate == engine.Waiting || x.Source != generator || !x.StartedOn.Before(before) {
 				continue
 			}
 			// A user can send a payload of their own through the generator's button.

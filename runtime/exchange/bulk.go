@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,6 +22,34 @@ type Selection struct {
 	IDs      []record.ID
 	Query    *store.Query
 	Excluded []record.ID
+}
+
+// OnlyFlow gives the flow that all of a selection belongs to, if a quick look tells.
+func (e *Exchanges) OnlyFlow(ctx context.Context, selection Selection) (flow string) {
+	if selection.Query != nil {
+		for _, c := range selection.Query.Where {
+			if c.Field == store.FieldFlow && c.Rule == store.Equals {
+				return c.Values[0]
+			}
+		}
+		return ""
+	}
+	if len(selection.IDs) > MaxPlanned {
+		return ""
+	}
+	several := errors.New("several flows")
+	err := e.each(ctx, selection, nil, func(batch []store.Exchange) error {
+		for i := range batch {
+			if flow = cmp.Or(flow, batch[i].Flow); flow != batch[i].Flow {
+				return several
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return ""
+	}
+	return flow
 }
 
 // SkipReason says why a bulk retry leaves an exchange out.

@@ -5,7 +5,6 @@ package exchange
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -90,7 +89,7 @@ func (e *Exchanges) corrected(ctx context.Context, id record.ID, payload []byte)
 	if err != nil {
 		return nil, err
 	}
-	fault := jsonedit.Check(payload)
+	fault := jsonedit.Explain(payload)
 	if r.JSON && fault != nil {
 		return nil, invalid("payload", "the record is JSON, and its correction is not: %v", fault)
 	}
@@ -106,15 +105,11 @@ func (e *Exchanges) corrected(ctx context.Context, id record.ID, payload []byte)
 var ErrNoRetryWaiting = fmt.Errorf("a waiting retry of this exchange: %w", store.ErrNotFound)
 
 // RunNow makes the automatic retry that follows an exchange due at once.
-func (e *Exchanges) RunNow(ctx context.Context, id record.ID) (deploy.Hastened, error) {
-	x, err := e.store.Exchange(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && (x.Fate != engine.Waiting || !x.Latest()) {
-		err = ErrNoRetryWaiting
+func (e *Exchanges) RunNow(ctx context.Context, x store.Exchange) (deploy.Hastened, error) {
+	if x.Fate != engine.Waiting || !x.Latest() {
+		return deploy.Hastened{}, ErrNoRetryWaiting
 	}
-	if err != nil {
-		return deploy.Hastened{}, err
-	}
-	return e.flows.RunNow(ctx, x.Flow, x.Node, id)
+	return e.flows.RunNow(ctx, x.Flow, x.Node, x.ID)
 }
 
 // Discard takes the selected dead letters out of the inbox, and says how many there were.

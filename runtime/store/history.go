@@ -41,6 +41,8 @@ type History interface {
 	StartRetries(ctx context.Context, holder engine.NodeKey, retries []Retry, now time.Time, documents ...Change) error
 	// Discard takes dead letters out of the inbox by finishing their chains. It says how many of the ids were dead letters.
 	Discard(ctx context.Context, deadLetters []record.ID, now time.Time) (int, error)
+	// Forget removes chains whole, dead letters too. It passes over those that are Waiting, pending or gone.
+	Forget(ctx context.Context, chains []record.ID) error
 	// Prune does one bounded batch of removals, oldest first, and says how many it made.
 	Prune(ctx context.Context, before Horizons) (int, error)
 }
@@ -51,7 +53,7 @@ type Horizons struct {
 	Chains time.Time
 	// Payloads of chains that finished before this go.
 	Payloads time.Time
-	// Marks that expired before this go.
+	// Marks and journal lines that expired before this go.
 	Marks time.Time
 }
 

@@ -16,6 +16,7 @@ type Store interface {
 	Documents
 	Work
 	History
+	Journals
 	// BytesInUse is the size of the pages that hold data. It is cheap.
 	BytesInUse(ctx context.Context) (int64, error)
 	Close() error

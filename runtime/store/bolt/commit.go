@@ -75,6 +75,9 @@ func (t *txn) apply(unit *engine.Unit, now time.Time) {
 	for i := range unit.Marks {
 		t.setMark(&unit.Marks[i])
 	}
+	for i := range unit.Lines {
+		t.putLine(&unit.Lines[i])
+	}
 	for _, count := range unit.Counts {
 		count.Waiting = 0
 		t.node(count.Node).count(count.Counts)

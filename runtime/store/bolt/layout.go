@@ -36,6 +36,8 @@ const (
 	deadIndex
 	finishedBucket
 	emptiedBucket
+	journalsBucket
+	lineExpiriesBucket
 	bucketCount
 )
 
@@ -52,21 +54,23 @@ var layout = [bucketCount]struct {
 	name []byte
 	fill float64
 }{
-	metaBucket:      {[]byte("pinflow"), fillRandom},
-	documentsBucket: {[]byte("documents"), fillRandom},
-	flowsBucket:     {[]byte("flows"), fillRandom},
-	nodesBucket:     {[]byte("nodes"), fillRandom},
-	removedBucket:   {[]byte("removed"), fillRandom},
-	runsBucket:      {[]byte("runs"), fillRandom},
-	marksBucket:     {[]byte("marks"), fillRandom},
-	expiriesBucket:  {[]byte("expiries"), fillNearlyAscending},
-	chainsBucket:    {[]byte("chains"), fillNearlyAscending},
-	recordsBucket:   {[]byte("records"), fillNearlyAscending},
-	exchangesBucket: {[]byte("exchanges"), fillNearlyAscending},
-	exchangeIndex:   {[]byte("exchange-index"), fillRandom},
-	deadIndex:       {[]byte("dead-index"), fillRandom},
-	finishedBucket:  {[]byte("finished"), fillNearlyAscending},
-	emptiedBucket:   {[]byte("emptied"), fillNearlyAscending},
+	metaBucket:         {[]byte("pinflow"), fillRandom},
+	documentsBucket:    {[]byte("documents"), fillRandom},
+	flowsBucket:        {[]byte("flows"), fillRandom},
+	nodesBucket:        {[]byte("nodes"), fillRandom},
+	removedBucket:      {[]byte("removed"), fillRandom},
+	runsBucket:         {[]byte("runs"), fillRandom},
+	marksBucket:        {[]byte("marks"), fillRandom},
+	expiriesBucket:     {[]byte("expiries"), fillNearlyAscending},
+	chainsBucket:       {[]byte("chains"), fillNearlyAscending},
+	recordsBucket:      {[]byte("records"), fillNearlyAscending},
+	exchangesBucket:    {[]byte("exchanges"), fillNearlyAscending},
+	exchangeIndex:      {[]byte("exchange-index"), fillRandom},
+	deadIndex:          {[]byte("dead-index"), fillRandom},
+	finishedBucket:     {[]byte("finished"), fillNearlyAscending},
+	emptiedBucket:      {[]byte("emptied"), fillNearlyAscending},
+	journalsBucket:     {[]byte("journals"), fillRandom},
+	lineExpiriesBucket: {[]byte("line-expiries"), fillNearlyAscending},
 }
 
 // Keys of the meta bucket. The format is decimal text, which every version can read.

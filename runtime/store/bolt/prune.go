@@ -10,7 +10,7 @@ import (
 	"pinflow/runtime/store"
 )
 
-// Prune implements store.History. A chain, a payload and a mark each count as one removal.
+// Prune implements store.History. A chain, a payload, a mark and a line each count as one removal.
 func (s *Store) Prune(ctx context.Context, before store.Horizons) (int, error) {
 	var used budget
 	err := s.write(ctx, func(t *txn) error {
@@ -21,6 +21,7 @@ func (s *Store) Prune(ctx context.Context, before store.Horizons) (int, error) {
 			t.deleteMark(key[timeSize:])
 			return markCost
 		})
+		t.pruneList(lineExpiriesBucket, before.Marks, &used, t.deleteLine)
 		if used.rows == 0 {
 			return errUnchanged
 		}
@@ -37,7 +38,7 @@ func (s *Store) Forget(ctx context.Context, chains []record.ID) error {
 	for batch := range slices.Chunk(chains, batchRows) {
 		err := s.write(ctx, func(t *txn) error {
 			for _, id := range batch {
-				if c, found := t.chain(id); found && c.fate != engine.Waiting {
+				if c, found := t.chain(id); found && c.Fate != engine.Waiting && c.Pending.IsZero() {
 					t.deleteChain(timedKey(c.finished, id[:]))
 				}
 			}

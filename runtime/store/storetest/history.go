@@ -29,11 +29,12 @@ var historyTests = map[string]func(*fixture){
 		x := engine.Exchange{
 			ID: id, Chain: id, RetryFor: record.ID{1}, Number: 1, Flow: flow, Revision: 2, Node: "n", Pin: "P", RecordID: record.ID{3},
 			Correlation: record.ID{4}, Source: "in", Error: fullError(), Reason: "why", StartedOn: past, FinishedOn: second(1),
+			Properties: []engine.Property{{Name: "order", Value: "7"}}, Manual: true, Note: "fixed", RetryAt: second(2),
 		}
 		f.commit(&engine.Unit{Attempts: []engine.Attempt{{Exchange: x, Record: fullRecord(), Fate: engine.Waiting}}})
 		f.commit(&engine.Unit{Verdicts: []engine.Verdict{{Chain: id, Fate: engine.Dead, PinError: fullError()}}})
 		f.restart()
-		equal(f, "exchange", must(f.store.Exchange(f.Context(), id))(f), store.Exchange{Exchange: x, Latest: true, Fate: engine.Dead, PinError: fullError()})
+		equal(f, "exchange", must(f.store.Exchange(f.Context(), id))(f), store.Exchange{Exchange: x, Standing: store.Standing{Fate: engine.Dead, Last: id}, PinError: fullError()})
 		equal(f, "record", must(f.store.Record(f.Context(), id))(f), fullRecord())
 		f.fails(errorOf(f.store.Exchange(f.Context(), record.ID{9})), store.ErrNotFound)
 	},
@@ -74,7 +75,7 @@ var historyTests = map[string]func(*fixture){
 		f.commit(&engine.Unit{Attempts: []engine.Attempt{next}})
 		equal(f, "inbox", each(f.exchanges(store.Query{DeadLetters: true}), exchangeID), []record.ID{next.ID})
 		equal(f, "record", must(f.store.Record(f.Context(), next.ID))(f), recordOf("a"))
-		f.fails(f.store.Discard(f.Context(), first.ID, past), store.ErrNotFound)
+		equal(f, "discarded", must(f.store.Discard(f.Context(), []record.ID{first.ID}, past))(f), 0)
 	},
 
 	"a search looks at error, record id and payload, in any case": func(f *fixture) {

@@ -188,10 +188,11 @@ func (m *model) prune(before store.Horizons) {
 func (m *model) exchanges(query store.Query) (found []store.Exchange) {
 	for _, c := range m.chains {
 		for i, x := range c.attempts {
-			x.Latest, x.Fate = i == len(c.attempts)-1, c.fate
+			last := c.attempts[len(c.attempts)-1]
+			x.Standing = store.Standing{Fate: c.fate, Last: last.ID, Succeeded: last.Error == nil, PayloadGone: c.payloadGone}
 			kept := i < store.KeptAttempts || i >= len(c.attempts)-store.KeptAttempts
 			if kept && cmp.Or(query.Flow, x.Flow) == x.Flow && cmp.Or(query.Node, x.Node) == x.Node &&
-				(!query.DeadLetters || x.Latest && c.fate == engine.Dead) {
+				(!query.DeadLetters || x.DeadLetter()) {
 				found = append(found, x)
 			}
 		}

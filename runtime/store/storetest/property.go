@@ -233,11 +233,11 @@ func (p *play) discardOne() {
 		return
 	}
 	x, now := pick(p, candidates...), p.tick()
-	want := store.ErrNotFound
-	if c := p.model.chains[x.Chain]; x.Latest && x.Fate == engine.Dead {
-		c.fate, c.finished, want = engine.Finished, now, nil
+	want := 0
+	if c := p.model.chains[x.Chain]; x.DeadLetter() {
+		c.fate, c.finished, want = engine.Finished, now, 1
 	}
-	p.fails(p.store.Discard(p.Context(), x.ID, now), want)
+	equal(p.fixture, "discarded", must(p.store.Discard(p.Context(), []record.ID{x.ID}, now))(p.fixture), want)
 }
 
 func (p *play) compareWork() {

@@ -88,7 +88,7 @@ var removalTests = map[string]func(*fixture){
 		dead := f.exchanges(store.Query{DeadLetters: true})
 		equal(f, "says why", strings.Contains(dead[0].Reason, "removed"), true)
 		attempt.Reason = dead[0].Reason
-		equal(f, "dead letters", dead, []store.Exchange{{Exchange: attempt.Exchange, Latest: true, Fate: engine.Dead}})
+		equal(f, "dead letters", dead, []store.Exchange{{Exchange: attempt.Exchange, Standing: store.Standing{Fate: engine.Dead, Last: attempt.ID}}})
 	},
 
 	"each entry is either run or purged when the two race": func(f *fixture) {
