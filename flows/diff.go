@@ -14,7 +14,7 @@ type Changes struct {
 	WiresAdded   []string `json:"wiresAdded"`
 	WiresRemoved []string `json:"wiresRemoved"`
 	// Settings names the flow's own settings that differ.
-	Settings []string `json:"settings"`
+	Settings []string `json:"settings,omitempty"`
 }
 
 // Diff compares a flow with its old version, which may be nil. Moving a node is no change.
@@ -23,7 +23,7 @@ func Diff(old, next *Flow) Changes {
 		old = &Flow{}
 	}
 	nodeID := func(n Node) string { return n.ID }
-	changes := Changes{Changed: []string{}, Settings: []string{}}
+	changes := Changes{Changed: []string{}}
 	if !slices.Equal(old.Properties, next.Properties) {
 		changes.Settings = append(changes.Settings, "properties")
 	}

@@ -19,7 +19,7 @@ var searchTests = map[string]func(*fixture){
 		for i := range 200 {
 			a := attemptOf(&engine.Entry{Record: recordOf(strconv.Itoa(i))}, second(i), engine.Dead)
 			a.Flow, a.Node, a.Properties = pick(p, "a", "ab"), pick(p, "x", "Y"), []engine.Property{{Name: "Total", Value: strconv.Itoa(i % 20)}}
-			if a.Error = pick(p, nil, fullError(), &record.Error{Kind: record.KindBadResult, Message: "Refused"}); a.Error == nil {
+			if a.Error = pick(p, nil, a.Error, &record.Error{Kind: record.KindBadResult, Message: "Refused"}); a.Error == nil {
 				a.Fate = engine.Finished
 			}
 			unit.Attempts = append(unit.Attempts, a)

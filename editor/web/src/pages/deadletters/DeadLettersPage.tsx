@@ -33,7 +33,7 @@ export default function DeadLettersPage() {
     filter.q ? undefined : 3000,
   );
   const { last, items } = letters;
-  const stoppedEarly = last?.partial === true;
+  const stoppedEarly = last?.complete === false;
   // Scrolling fetches the matches that were found; only the button searches on.
   const allFoundAreShown = stoppedEarly && items.length >= letters.total;
   const searchOn = (
