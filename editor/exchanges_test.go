@@ -88,3 +88,7 @@ func TestScheduledRetriesAreListedAndRunNow(t *testing.T) {
 	s.call("POST /api/flows/orders/nodes/retry/runnow", "").is(200, "retries", "1")
 	s.await("/api/delayedretries", "items.0.attempts", "3")
 }
+
+func TestASecondTextFilterIsRefusedAndNotDropped(t *testing.T) {
+	start(t).call("GET /api/deadletters?q=a&filter=Text:4:b", "").fails(422, "INVALID")
+}

@@ -67,6 +67,12 @@ type RunWatcher interface {
 	EndRun(run record.ID) error
 }
 
+// RunSource is a source that reads in runs.
+type RunSource interface {
+	// InRun reports whether it is still to end a run.
+	InRun(run record.ID) (bool, error)
+}
+
 // Reporter is a node with a status line.
 type Reporter interface {
 	Status(counts Counts) string

@@ -91,8 +91,11 @@ type Filtering struct {
 }
 
 func (s *server) queryOf(in Filtering) (store.Query, error) {
+	if in.Text != "" {
+		in.Filter = append(in.Filter, "Text:4:"+in.Text)
+	}
 	query, err := s.Exchanges.Query(in.Filter)
-	query.Flow, query.Node, query.Text = in.Flow, in.Node, cmp.Or(in.Text, query.Text)
+	query.Flow, query.Node = in.Flow, in.Node
 	return query, err
 }
 

@@ -44,6 +44,7 @@ type Replay struct {
 	Succeeded     int64          `json:"succeeded"`
 	Failed        int64          `json:"failed"`
 	Skipped       int64          `json:"skipped" doc:"Those that could no longer be retried when their turn came."`
+	Running       int64          `json:"running" doc:"Those that were started and have no result yet."`
 	RatePerSecond float64        `json:"ratePerSecond"`
 	Reset         bool           `json:"reset"`
 	Reason        string         `json:"reason,omitempty"`
@@ -51,8 +52,9 @@ type Replay struct {
 }
 
 func replayOf(r exchange.Replay) Replay {
+	done := r.Succeeded + r.Failed + r.Skipped
 	return Replay{
-		ID: r.ID, State: r.State, Message: r.Message, Total: r.Total, Done: r.Succeeded + r.Failed + r.Skipped,
+		ID: r.ID, State: r.State, Message: r.Message, Total: r.Total, Done: done, Running: r.Position - done,
 		Succeeded: r.Succeeded, Failed: r.Failed, Skipped: r.Skipped,
 		RatePerSecond: r.RatePerSecond, Reset: r.Reset, Reason: r.Reason, CreatedAt: r.CreatedAt,
 	}

@@ -31,3 +31,6 @@ type Trace struct {
 	// Queued counts the Queue entries so far, which bounds cycles.
 	Queued int32
 }
+
+// EndedRun is the Trace.Run of a record that is retried after its own run has ended.
+var EndedRun = ID{15: 1}

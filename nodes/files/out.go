@@ -119,7 +119,7 @@ func (n *outNode) write(h *engine.Hop, r *record.Record) (err error) {
 	switch {
 	case n.stdout != nil:
 		file, err = n.folder.stdout, n.folder.stdout.write(to.format, r.Trace.Run, row)
-	case !n.replaces:
+	case !n.replaces || r.Trace.Run == record.EndedRun:
 		file, err = n.folder.writers.add(to, row)
 	case !r.Trace.Run.IsZero():
 		file, err = n.addToRun(to, r.Trace.Run, row)

@@ -26,6 +26,13 @@ func recall(inlet engine.Inlet) (*progress, error) {
 	return p, recallJSON(inlet, progressKey, p)
 }
 
+// InRun implements engine.RunSource.
+func (n *inNode) InRun(run record.ID) (bool, error) {
+	var p struct{ Run record.ID }
+	err := recallJSON(n.inlet, progressKey, &p)
+	return p.Run == run, err
+}
+
 // recallJSON leaves into as it is if nothing was remembered.
 func recallJSON(inlet engine.Inlet, key string, into any) error {
 	stored, err := inlet.Recall(key)

@@ -75,6 +75,9 @@ func (l laneHost) Run(e *engine.Entry) {
 		defer rev.leave()
 		out, err = rev.graph.BranchOf(x)
 	}
+	if err == nil {
+		err = rev.markEndedRun(&r.Trace)
+	}
 	if err != nil {
 		x.Error = record.Unrecoverable("the branch cannot run: %v", err)
 	} else {
@@ -96,6 +99,23 @@ func (l laneHost) Run(e *engine.Entry) {
 		return
 	}
 	l.finish(f, e, x, result.Unit, files)
+}
+
+// markEndedRun keeps a late row from waiting for its run's end in a node that never heard of that end.
+func (r *revision) markEndedRun(trace *record.Trace) (err error) {
+	var open bool
+	if trace.Run.IsZero() {
+		return nil
+	}
+	if r.nodes[trace.Source] != nil {
+		if source, ok := r.graph.Node(trace.Source).(engine.RunSource); ok {
+			open, err = source.InRun(trace.Run)
+		}
+	}
+	if !open {
+		trace.Run = record.EndedRun
+	}
+	return err
 }
 
 // stillUnreadable keeps a line that its source could not read from being sent on as text, until it is corrected.

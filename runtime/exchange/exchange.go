@@ -90,11 +90,12 @@ func (e *Exchanges) corrected(ctx context.Context, id record.ID, payload []byte)
 		return nil, err
 	}
 	fault := jsonedit.Explain(payload)
-	if r.JSON && fault != nil {
+	// A line that could not be read was kept as text, under its file's content type.
+	wantsJSON := r.JSON || r.ContentType == record.JSONType
+	if wantsJSON && fault != nil {
 		return nil, invalid("payload", "the record is JSON, and its correction is not: %v", fault)
 	}
-	// A line that could not be read was kept as text.
-	if !r.JSON && fault == nil && bytes.ContainsAny(bytes.TrimSpace(payload)[:1], "{[") {
+	if !r.JSON && fault == nil && (wantsJSON || bytes.ContainsAny(bytes.TrimSpace(payload)[:1], "{[")) {
 		r.JSON, r.ContentType = true, record.JSONType
 	}
 	r.Payload = payload

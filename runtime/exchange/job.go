@@ -91,7 +91,10 @@ func (j *job) startRound(ctx context.Context, room int64) error {
 		return err
 	}
 	var retries []store.Retry
-	err = j.exchanges.prepare(ctx, targets, after.Terms, func(Skip) {}, func(_ string, retry store.Retry) { retries = append(retries, retry) })
+	err = j.exchanges.prepare(ctx, targets, after.Terms, func(Skip) {}, func(_ string, retry store.Retry) {
+		retry.Planned = after.CreatedAt
+		retries = append(retries, retry)
+	})
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ const (
 	// MaxOpenReplays may be unfinished at once, and keptReplays are listed in all.
 	MaxOpenReplays = 20
 	keptReplays    = 100
+
+	// minRate keeps the time between two retries within what a duration holds.
+	minRate = 0.001
 )
 
 // ErrReplayEnded refuses to change a replay that is done or cancelled.
@@ -130,11 +133,14 @@ func (r *Replays) Preview(ctx context.Context, selection Selection, reset bool) 
 
 // Create fixes the targets of a selection, so that the replay's own failures never join it, and starts on them.
 func (r *Replays) Create(ctx context.Context, selection Selection, terms Terms, ratePerSecond float64) (Replay, error) {
+	if ratePerSecond != 0 && ratePerSecond < minRate {
+		return Replay{}, invalid("ratePerSecond", "it must be at least %v, or 0 for no limit", minRate)
+	}
+	now := time.Now()
 	targets, err := r.exchanges.targets(ctx, selection, terms.Reset, 0, func(Skip) {})
 	if err != nil {
 		return Replay{}, err
 	}
-	now := time.Now()
 	replay := Replay{Terms: terms, ID: record.NewID(now), CreatedAt: now.UTC(), RatePerSecond: ratePerSecond, State: Running, Total: int64(len(targets))}
 	changes := []store.Change{replay.change()}
 	for at := 0; at < len(targets); at += targetsPerPiece {

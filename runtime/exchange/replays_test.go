@@ -69,3 +69,24 @@ func TestTwoReplaysOfTheSameSendNothingTwice(t *testing.T) {
 		r.equal("calls", len(r.Got("send")), 2100)
 	})
 }
+
+func TestAReplayLeavesOutWhatIsDiscardedAfterItsStart(t *testing.T) {
+	simulate(t, givesUp, func(r rig) {
+		r.plant(10)
+		r.Fail("send", nil)
+		dead := ids(r.DeadLetters())
+		must(r.Runtime.Exchanges.Discard(t.Context(), exchange.Selection{IDs: dead[9:]}))
+		replay := must(r.Runtime.Replays.Create(t.Context(), exchange.Selection{IDs: dead}, current, 1)).ID
+		r.idle()
+		must(r.Runtime.Exchanges.Discard(t.Context(), exchange.Selection{IDs: dead[5:9]}))
+		time.Sleep(time.Minute)
+		r.equal("progress", r.progress(replay), []any{exchange.Done, 6, 0, 4})
+		r.equal("calls", len(r.Got("send")), 6)
+	})
+}
+
+func TestARateTooSlowToTimeIsRefused(t *testing.T) {
+	simulate(t, givesUp, func(r rig) {
+		r.equal("refused", isInvalid(r.Runtime.Replays.Create(t.Context(), r.filter(), current, 1e-12)), true)
+	})
+}

@@ -102,6 +102,8 @@ type Retry struct {
 	Note     string
 	// Corrected takes the place of the exchange's record, for this retry and those that follow it.
 	Corrected *record.Record
+	// Planned, if set, is when the retry was asked for. A dead letter that was discarded after that is not found.
+	Planned time.Time
 
 	// StartRetries sets one of these.
 	ID      record.ID

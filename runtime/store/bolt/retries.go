@@ -37,6 +37,10 @@ func (t *txn) startRetry(n *nodeState, retry *store.Retry, now time.Time) (recor
 	if err := new(t.withChain(of)).Refusal(); err != nil {
 		return record.ID{}, err
 	}
+	c := t.keptChain(of.Chain)
+	if !retry.Planned.IsZero() && c.finished.After(retry.Planned) {
+		return record.ID{}, store.ErrNotFound
+	}
 	x := exchange{Exchange: of.Exchange, previous: of.ID}
 	x.Start(now)
 	x.RetryFor, x.Number, x.Revision, x.Manual, x.Note = of.ID, of.Number+1, retry.Revision, true, retry.Note
@@ -47,7 +51,6 @@ func (t *txn) startRetry(n *nodeState, retry *store.Retry, now time.Time) (recor
 	}
 	t.putExchange(&x)
 
-	c := t.keptChain(x.Chain)
 	t.unlistFinished(c)
 	c.Pending = x.ID
 	t.saveChain(c)
