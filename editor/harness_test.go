@@ -29,14 +29,15 @@ const (
 
 // site is a whole server on loopback.
 type site struct {
-	t      *testing.T
+	t      testing.TB
 	url    string
 	editor *editor.Server
+	store  *bolt.Store
 }
 
-func start(t *testing.T) *site { return startWith(t, editor.Options{AdminToken: token}) }
+func start(t testing.TB) *site { return startWith(t, editor.Options{AdminToken: token}) }
 
-func startWith(t *testing.T, o editor.Options) *site {
+func startWith(t testing.TB, o editor.Options) *site {
 	t.Helper()
 	db, err := bolt.Open(t.TempDir())
 	if err != nil {
@@ -57,11 +58,11 @@ func startWith(t *testing.T, o editor.Options) *site {
 		}
 		db.Close()
 	})
-	return &site{t: t, url: server.URL, editor: handler}
+	return &site{t: t, url: server.URL, editor: handler, store: db}
 }
 
 type response struct {
-	t      *testing.T
+	t      testing.TB
 	status int
 	header http.Header
 	body   string
