@@ -38,6 +38,8 @@ type commands struct {
 	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
 
+	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, read, retry, export or discard a server's dead letters."`
+
 	LoginLink loginLinkCommand `cmd:"" help:"Print a one-time link that signs you in to the editor."`
 
 	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -51,27 +54,59 @@ func (f *serverFlags) client() (*client, error) {
 
 // get reads the JSON at a path under /api.
 func (c *client) get(path string, query url.Values, into any) error {
-	address := c.server.JoinPath("api", path)
-	address.RawQuery = query.Encode()
-	request, err := http.NewRequest(http.MethodGet, address.String(), nil)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	return c.call(ctx, http.MethodGet, path, query, nil, into)
+}
+
+// post has no time limit, since its work grows with the selection.
+func (c *client) post(path string, body, into any) error {
+	return c.call(context.Background(), http.MethodPost, path, nil, body, into)
+}
+
+func (c *client) call(ctx context.Context, method, path string, query url.Values, body, into any) error {
+	answer, err := c.open(ctx, method, path, query, body)
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	response, err := (&http.Client{Timeout: requestTimeout}).Do(request)
-	if err != nil {
-		return fmt.Errorf("no answer from %s: %w", c.server.Redacted(), errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		var problem struct{ Detail string }
-		// A proxy's error page has no detail, and then the status must do.
-		_ = json.NewDecoder(response.Body).Decode(&problem)
-		return fmt.Errorf("%s answered %d: %s", c.server.Redacted(), response.StatusCode,
-			oneLine(cmp.Or(problem.Detail, http.StatusText(response.StatusCode))))
-	}
-	if err := json.NewDecoder(response.Body).Decode(into); err != nil {
+	defer answer.Close()
+	if err := json.NewDecoder(answer).Decode(into); err != nil {
 		return fmt.Errorf("%s does not answer as Pinflow does: %w", c.server.Redacted(), err)
 	}
 	return nil
+}
+
+// open gives the body of a call that succeeded.
+func (c *client) open(ctx context.Context, method, path string, query url.Values, body any) (io.ReadCloser, error) {
+	address := c.server.JoinPath("api", path)
+	address.RawQuery = query.Encode()
+	var sent bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&sent).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), &sent)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", c.server.Redacted(), errors.Unwrap(err))
+	}
+	if response.StatusCode/100 == 2 {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var problem struct{ Detail string }
+	// A proxy's error page has no detail, and then the status must do.
+	_ = json.NewDecoder(response.Body).Decode(&problem)
+	err = fmt.Errorf("%s answered %d: %s", c.server.Redacted(), response.StatusCode,
+		oneLine(cmp.Or(problem.Detail, http.StatusText(response.StatusCode))))
+	if response.StatusCode == http.StatusUnprocessableEntity {
+		err = wrongCallError{err}
+	}
+	return nil, err
 }

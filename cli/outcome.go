@@ -66,7 +66,7 @@ func (c *runCommand) explain(p *program, dataDir string, result outcome, cause e
 		lines = append(lines, fmt.Sprintf("To go on: %s run %s %s", p.name, folders, shellWord(c.Flow)))
 	}
 	if result.deadLetters.Total > 0 {
-		lines = append(lines, fmt.Sprintf("To read the dead letters at /api/deadletters: %s serve %s", p.name, folders))
+		lines = append(lines, fmt.Sprintf("To work on the dead letters, in the editor or with %s deadletters: %[1]s serve %s", p.name, folders))
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

@@ -6,9 +6,6 @@ import (
 	"os"
 	goruntime "runtime"
 	"runtime/pprof"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/term"
@@ -64,16 +61,6 @@ func newLog(level zerolog.Level) zerolog.Logger {
 // escapeMessage keeps a record's text from steering the terminal or faking a line. zerolog quotes the other fields itself.
 func escapeMessage(event map[string]any) error {
 	message, _ := event[zerolog.MessageFieldName].(string)
-	var shown strings.Builder
-	for _, r := range message {
-		if steersTerminal(r) {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	event[zerolog.MessageFieldName] = shown.String()
+	event[zerolog.MessageFieldName] = escaped(message)
 	return nil
 }
-
-func steersTerminal(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }

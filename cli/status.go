@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -75,17 +73,15 @@ func (c *client) flowIDs() ([]string, error) {
 
 func (c *statusCommand) print(statuses map[string]deploy.Status) error {
 	if c.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
 		if c.Flow != "" {
-			return encoder.Encode(statuses[c.Flow])
+			return printJSON(statuses[c.Flow])
 		}
-		return encoder.Encode(statuses)
+		return printJSON(statuses)
 	}
 	if len(statuses) == 0 {
 		fmt.Println("The server has no flows.")
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable()
 	for i, id := range slices.Sorted(maps.Keys(statuses)) {
 		if i > 0 {
 			fmt.Fprintln(table)

@@ -62,9 +62,18 @@ func TestATokenInAURLOrHeaderReachesOnlyItsDestination(t *testing.T) {
 	equal(t, "query", g.deliveries()[0].query, "token="+inQuery)
 	equal(t, "header", g.deliveries()[0].header.Get("Authorization"), "Bearer "+inHeader)
 	contains(t, s.onlyDeadLetter().Error, "500: InternalServerError: bad token=")
-	for _, path := range []string{"/api/flows", "/api/flows/orders", "/api/flows/orders/status", "/api/deadletters", "/metrics"} {
+	equal(t, "manual retry", s.resultOf(s.retry(s.onlyDeadLetter().ID, `{"reason":"once more"}`)).Status, "Error")
+	id := s.onlyDeadLetter().ID
+	for path, has := range map[string]string{
+		"/api/flows": "orders", "/api/flows/orders": "token=", "/api/flows/orders/status": "send", "/metrics": "send",
+		"/api/deadletters": "bad token=", "/api/deadletters/" + id: "bad token=", "/api/deadletters/causes": "bad token=",
+		"/api/deadletters/export": "bad token=", "/api/xchanges": "bad token=", "/api/xchanges/" + id: "responseBody",
+		"/api/xchanges/retrytree?id=" + id: "EOF", "/api/audit": "once more",
+	} {
 		seen[path] = s.get(path).body
+		contains(t, seen[path], has)
 	}
+	seen["show"] = s.cli(0, "show", id)
 	s.stop()
 	seen["log"], seen["store"] = s.stderr.String(), readFile(t, s.dir, "data", "pinflow.db")
 	for place, text := range seen {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -40,6 +41,26 @@ func TestATerminalShowsProgressAndReadableLogs(t *testing.T) {
 
 	contains(t, string(shown), "saw 2", `saw a\x1b[2J\r\n\u009b\u202eé`, "3 records read, 0 waiting")
 	equal(t, "shows JSON", strings.Contains(string(shown), `"message"`), false)
+}
+
+func TestDiscardAsksOnATerminalAndTakesOnlyWhatItCounted(t *testing.T) {
+	t.Parallel()
+	s, _ := serveWithDeadLetters(t, 3)
+	for i, answer := range []string{"", "y"} {
+		screen, terminal := openTerminal(t)
+		var said output
+		discard := exec.CommandContext(t.Context(), binary, "deadletters", "discard", "--all", "--server", s.url)
+		discard.Dir, discard.Env, discard.Stdin, discard.Stderr = s.dir, []string{}, terminal, &said
+		must(t, discard.Start())
+		terminal.Close()
+		eventually(t, "it asks", func() bool { return said.String() != "" })
+		contains(t, said.String(), fmt.Sprintf("Discard %d dead letters", 3+i))
+		s.post(order(10 + i)).is(http.StatusAccepted)
+		s.settled("orders")
+		fmt.Fprintln(screen, answer)
+		equal(t, "it succeeds", discard.Wait() == nil, answer == "y")
+	}
+	equal(t, "what is left", s.payloadOf(s.onlyDeadLetter()), order(11))
 }
 
 func TestARunEndsWhenNobodyReadsItsOutput(t *testing.T) {
