@@ -16,6 +16,7 @@ require (
 	github.com/rs/zerolog v1.35.1
 	github.com/sony/gobreaker/v2 v2.4.0
 	github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
+	github.com/theory/jsonpath v0.20.0
 	github.com/tidwall/gjson v1.21.0
 	go.etcd.io/bbolt v1.5.0
 	golang.org/x/crypto v0.61.0

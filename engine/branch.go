@@ -34,8 +34,8 @@ type Failure struct {
 
 // Record stages a run of a branch as an exchange: the next of the entry's chain,
 // or the first of a new one if the entry has none. It brings the entry up to date,
-// whose Due must already say when a Waiting chain runs again.
-func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) {
+// whose Due must already say when a Waiting chain runs again. What it gives may be changed until more is staged.
+func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) *Attempt {
 	r := branch.Record
 	x := Exchange{
 		RetryFor: e.Last, Number: e.Attempts + 1,
@@ -52,6 +52,17 @@ func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) {
 	}
 	h.stageAttempt(Attempt{Exchange: x, Record: r, Fate: fate})
 	e.Last, e.Attempts = x.ID, x.Number
+	return &h.unit.Attempts[len(h.unit.Attempts)-1]
+}
+
+// LastAttempt describes the failed attempt of an entry that has given up, as far as the entry knows it.
+func (h *Hop) LastAttempt(out *Output, e *Entry) *Attempt {
+	r := e.Record
+	return &Attempt{Record: r, Fate: Dead, Exchange: Exchange{
+		ID: e.Last, Chain: e.Chain, Number: e.Attempts, Flow: h.graph.Flow, Revision: h.graph.Revision, Node: out.node.id, Pin: out.pin,
+		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source, Properties: h.properties(r),
+		Error: r.Error, Reason: r.Error.Reason, StartedOn: e.Since, FinishedOn: time.Now(),
+	}}
 }
 
 // RecordOnce stages a run of a branch as a chain of its own.

@@ -32,6 +32,8 @@ type Exchange struct {
 	// Correction is the exchange whose corrected record this one ran, or zero for the chain's own record.
 	Correction record.ID
 
+	// Group is the id of the policy group that judged the failure.
+	Group string
 	// Error is nil for a success.
 	Error *record.Error
 	// Reason says why no retry followed.
@@ -97,9 +99,13 @@ type Attempt struct {
 	Fate   Fate
 }
 
-// Verdict is what the call of a failure pin adds to a chain that gave up.
+// Verdict is what a condition, or the call of a failure pin, adds to a chain that gives up.
 type Verdict struct {
 	Chain record.ID
+	// Reason, if there is one, says why the retry that the last attempt expected does not come.
+	Reason string
+	// Dead is the attempt that becomes a dead letter by this verdict, if one does. It is not stored again.
+	Dead *Attempt
 	// Fate applies only to a chain that is still Waiting.
 	Fate Fate
 	// PinError is the failure of the branch behind the pin, if it failed.

@@ -46,6 +46,8 @@ type Environment struct {
 	Scopes   *expression.Pool
 	Log      zerolog.Logger
 	Limits   Limits
+	// Services are what nodes can ask for by Service.
+	Services []any
 	// Attach gives the lasting parts of a node.
 	Attach func(node flows.Node) (*NodeState, Inlet)
 }
@@ -88,7 +90,7 @@ func (g *Graph) build(nodeType *NodeType, node flows.Node, env Environment) erro
 	state, inlet := env.Attach(node)
 	built, err := nodeType.build(node.Config, &Setup{
 		Flow: g.Flow, Node: node.ID, Log: g.log.With().Str("node", node.ID).Logger(),
-		Scopes: env.Scopes, Inlet: inlet, State: state, Limits: env.Limits, node: n,
+		Scopes: env.Scopes, Inlet: inlet, State: state, Limits: env.Limits, node: n, services: env.Services,
 	})
 	if err != nil {
 		return err

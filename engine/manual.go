@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"pinflow/engine/record"
@@ -23,9 +24,10 @@ func (g *Graph) BranchOf(x *Exchange) (*Output, error) {
 // The caller stages the exchange.
 func (h *Hop) RunManual(out *Output, x *Exchange, r record.Record) {
 	h.delivery, h.repeat, h.manual = x.ID, true, out
-	x.Error = h.Run(out, r).Error
-	if x.Error == nil {
-		x.Error = h.sentBack
+	branch := h.Run(out, r)
+	x.Error = cmp.Or(branch.Error, h.sentBack)
+	if watcher, watches := out.node.built.(SuccessWatcher); watches && x.Error == nil {
+		watcher.Succeeded(h, branch)
 	}
 	x.Error, x.Properties = Shorten(x.Error), h.properties(r)
 }

@@ -78,6 +78,23 @@ type Reporter interface {
 	Status(counts Counts) string
 }
 
+// Detailer is a node with further lines of status.
+type Detailer interface {
+	Details() []Detail
+}
+
+// Detail is a further line of a node's status.
+type Detail struct {
+	Label string `json:"label"`
+	Value string `json:"value"`
+	Alarm bool   `json:"alarm,omitempty" doc:"It needs someone's attention."`
+}
+
+// SuccessWatcher is a holder that is told when the branch behind its Output succeeds, in a manual retry too.
+type SuccessWatcher interface {
+	Succeeded(h *Hop, branch Branch)
+}
+
 // Syncer is a file that a hop wrote to. It must be comparable, as a pointer is.
 type Syncer interface {
 	// Sync flushes and syncs all that was written so far. After a failure it keeps that for the next try.

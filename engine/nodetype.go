@@ -8,6 +8,7 @@ import (
 
 	"pinflow/engine/config"
 	"pinflow/engine/expression"
+	"pinflow/engine/record"
 	"pinflow/flows"
 )
 
@@ -51,6 +52,14 @@ type Limits struct {
 	MaxRetryAfter time.Duration
 }
 
+// Asked gives the wait that an error asks for. Only the breaker's, which is our own, has no cap.
+func (l Limits) Asked(failure *record.Error) time.Duration {
+	if _, marked := record.WaitIn(failure.Message); failure.Type == record.TypeCircuitOpen && marked == 0 {
+		return failure.RetryAfter
+	}
+	return min(failure.RetryAfter, l.MaxRetryAfter)
+}
+
 // Setup is what a node is given when it is built.
 type Setup struct {
 	Flow, Node string
@@ -65,7 +74,8 @@ type Setup struct {
 	// Mock is set in a dry run, for a type with the trait Mockable. The node then calls it and nothing outside.
 	Mock Mock
 
-	node *graphNode
+	node     *graphNode
+	services []any
 }
 
 // Output gives one of the node's output pins.

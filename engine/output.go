@@ -133,6 +133,9 @@ func (h *Hop) raise(node string, err error) *record.Error {
 	signed := *failure
 	signed.Node = node
 	signed.Message, signed.Body = h.scope.Redact(failure.Message), h.scope.Redact(failure.Body)
+	if wait, marked := record.WaitIn(failure.Message); marked > 0 {
+		signed.RetryAfter = wait
+	}
 	signed.Causes = nil
 	for _, cause := range failure.Causes {
 		signed.Causes = append(signed.Causes, h.scope.Redact(cause))

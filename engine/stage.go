@@ -25,17 +25,23 @@ func (h *Hop) Wrote(file Syncer) {
 }
 
 // Hold stages an entry in the holder that owns a pin.
-func (h *Hop) Hold(out *Output, e Entry) {
+func (h *Hop) Hold(out *Output, e Entry) { h.unit.Entries = append(h.unit.Entries, h.Address(out, e)) }
+
+// Address makes an entry ready for the holder that owns a pin, for a condition to stage.
+func (h *Hop) Address(out *Output, e Entry) Entry {
 	e.Holder, e.Node = out.node.state.Key, out.node.id
 	if e.Since.IsZero() {
 		e.Since, e.Delivery = time.Now(), h.delivery
 	}
-	h.unit.Entries = append(h.unit.Entries, e)
 	h.unit.Size += writeOverhead
 	if !e.InChain() {
 		h.unit.Size += len(e.Record.Payload) + len(e.Record.Meta)
 	}
+	return e
 }
+
+// When stages a condition.
+func (h *Hop) When(condition Condition) { h.unit.Conditions = append(h.unit.Conditions, condition) }
 
 // Count stages a change of the counters of the holder that owns a pin.
 func (h *Hop) Count(out *Output, counts Counts) {
@@ -54,16 +60,16 @@ func (h *Hop) overLimit() bool {
 
 // Savepoint is how much a hop had staged at some moment.
 type Savepoint struct {
-	attempts, entries, counts, size int
-	reply                           *Reply
-	sentBack                        *record.Error
-	caughtDead                      bool
+	attempts, entries, counts, conditions, size int
+	reply                                       *Reply
+	sentBack                                    *record.Error
+	caughtDead                                  bool
 }
 
 // Savepoint notes what is staged now.
 func (h *Hop) Savepoint() Savepoint {
 	u := h.unit
-	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
+	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
 }
 
 // Rollback drops what was staged since a savepoint, but for the record of
@@ -75,6 +81,7 @@ func (h *Hop) Rollback(point Savepoint) {
 		dropped = nil
 	}
 	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
+	u.Conditions = u.Conditions[:point.conditions]
 	u.Size, h.reply, h.sentBack = point.size, point.reply, point.sentBack
 	if h.caught != nil {
 		h.caught.Dead = point.caughtDead

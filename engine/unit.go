@@ -27,6 +27,9 @@ type Unit struct {
 	Marks    []Mark
 	Lines    []Line
 	Counts   []Count
+	// Conditions are resolved after those, and the commit sets Then to what they added.
+	Conditions []Condition
+	Then       *Unit
 
 	// Files are synced before the commit.
 	Files []Syncer
@@ -39,12 +42,22 @@ type Unit struct {
 }
 
 // Stores reports whether the unit has anything for the store.
-func (u *Unit) Stores() bool {
-	return u.Claimed != nil || u.Once != nil || u.writes()+len(u.Counts) > 0
-}
+func (u *Unit) Stores() bool { return u.Writes() || len(u.Conditions) > 0 }
 
 func (u *Unit) writes() int {
-	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks) + len(u.Lines)
+	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks) + len(u.Lines) + len(u.Conditions)
+}
+
+// Parts yields the unit, and what its conditions added.
+func (u *Unit) Parts(yield func(*Unit) bool) {
+	if yield(u) && u.Then != nil {
+		yield(u.Then)
+	}
+}
+
+// Writes reports whether the unit changes anything by itself, whatever its conditions do.
+func (u *Unit) Writes() bool {
+	return u.Claimed != nil || u.Once != nil || u.writes()+len(u.Counts) > len(u.Conditions)
 }
 
 // Outcome is what a commit did with a unit. Only Committed wrote anything.

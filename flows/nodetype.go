@@ -101,6 +101,10 @@ type Field struct {
 	Secret    SecretKind `json:"secret,omitempty"`
 	// Advanced fields are folded away in the form.
 	Advanced bool `json:"advanced,omitempty"`
+	// Refers is the kind of thing, kept outside the flow, whose id the field holds.
+	Refers string `json:"refers,omitempty"`
+	// Widget names a control of the editor that takes the place of the usual one.
+	Widget string `json:"widget,omitempty"`
 	// For lists the values of the sibling Type for which this field applies; empty means all.
 	For []string `json:"for,omitempty"`
 	// Items describes the elements of a list or the values of a map.

@@ -88,7 +88,9 @@ func (c configReader) value(field *Field, v *value, at place) {
 	c.flow.lines[at] = v.line
 	switch field.Kind {
 	case KindValue:
-		c.anyValue(field, v, at)
+		if field.PerRecord {
+			c.anyValue(field, v, at)
+		}
 	case KindObject:
 		c.objectOrName(field, v, at)
 	case KindList:

@@ -36,6 +36,7 @@ func All(options Options) []*engine.NodeType {
 
 		hold.Queue(),
 		hold.Retry(),
+		hold.Policy(),
 		logic.TryCatch(),
 		logic.Throw(),
 		logic.DeadLetter(),

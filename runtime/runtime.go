@@ -8,8 +8,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/rs/zerolog"
 
@@ -19,6 +17,7 @@ import (
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/drafts"
 	"pinflow/runtime/exchange"
+	"pinflow/runtime/policy"
 	"pinflow/runtime/store"
 	"pinflow/runtime/values"
 )
@@ -51,6 +50,8 @@ type Runtime struct {
 	Flows     *deploy.Deployer
 	Exchanges *exchange.Exchanges
 	Replays   *exchange.Replays
+	Policies  *policy.Policies
+	Limits    engine.Limits
 	Audit     *audit.Trail
 
 	stopSweeping func()
@@ -58,14 +59,17 @@ type Runtime struct {
 
 // Start runs the flows that were deployed in the store.
 func Start(ctx context.Context, o Options) (*Runtime, error) {
-	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log)}
+	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log), Limits: o.Limits}
 	var err error
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
 	}
-	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values)
+	if r.Policies, err = policy.Open(ctx, o.Store); err != nil {
+		return nil, err
+	}
+	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values,
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Services: []any{r.Policies},
 		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {
@@ -136,46 +140,5 @@ func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Versio
 	if _, err := r.Drafts.Stored(ctx, id); err != nil {
 		return err
 	}
-	return r.Flows.Remove(ctx, id, waiting, r.Drafts.Deletion(id, expect))
-}
-
-// InUseError refuses to delete a secret that flows name.
-type InUseError struct {
-	Secret string
-	Flows  []string
-}
-
-func (e *InUseError) Error() string {
-	return fmt.Sprintf("the secret %s is used by %s", e.Secret, strings.Join(e.Flows, ", "))
-}
-
-// DeleteSecret deletes a stored secret, unless a draft or a deployed revision names it.
-func (r *Runtime) DeleteSecret(ctx context.Context, name string, expect store.Version) error {
-	if _, err := r.Values.SecretInfo(ctx, name); err != nil {
-		return err
-	}
-	saved, err := r.Drafts.List(ctx, store.Paging{})
-	if err != nil {
-		return err
-	}
-	var users []string
-	for _, draft := range saved.Items {
-		if values.Reads(draft.File, r.Catalogue.Types(), name) {
-			users = append(users, draft.Flow.ID)
-		}
-	}
-	for _, id := range r.Flows.Deployed() {
-		newest, err := r.Flows.Revisions(ctx, id, store.Paging{Limit: 1})
-		if err != nil {
-			return err
-		}
-		if len(newest.Items) > 0 && values.Reads(newest.Items[0].Document, r.Catalogue.Types(), name) {
-			users = append(users, id)
-		}
-	}
-	if users != nil {
-		slices.Sort(users)
-		return &InUseError{Secret: name, Flows: slices.Compact(users)}
-	}
-	return r.Values.DeleteSecret(ctx, name, expect)
+	return r.Flows.Remove(ctx, id, waiting, r.Drafts.Deletion(id, expect), policy.FlowDeletion(id))
 }

@@ -60,6 +60,7 @@ func newServer(o Options) *server {
 	s.replayRoutes()
 	s.scheduledRoutes()
 	s.auditRoute()
+	s.policyRoutes()
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
 	s.secretRoutes()

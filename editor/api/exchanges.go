@@ -34,6 +34,7 @@ type Exchange struct {
 	Status        engine.Status     `json:"status" enum:"Pending,Success,Error,BadResult"`
 	Error         string            `json:"error"`
 	Reason        string            `json:"reason" doc:"Why no retry followed."`
+	Group         string            `json:"group,omitempty" doc:"The id of the policy group that judged the failure."`
 	PinError      string            `json:"pinError,omitempty" doc:"The error of the branch behind the failure pin."`
 	StartedOn     time.Time         `json:"startedOn"`
 	FinishedOn    *time.Time        `json:"finishedOn"`
@@ -53,7 +54,7 @@ type Exchange struct {
 func exchangeOf(x store.Exchange) Exchange {
 	view := Exchange{
 		ID: x.ID, Flow: x.Flow, Revision: x.Revision, Node: x.Node, FailedNode: failedNode(x), RecordID: x.RecordID, CorrelationID: x.Correlation,
-		Attempt: x.Number, Status: x.Status(), Error: errorText(x.Error), Reason: x.Reason, PinError: errorText(x.PinError),
+		Attempt: x.Number, Status: x.Status(), Error: errorText(x.Error), Reason: x.Reason, Group: x.Group, PinError: errorText(x.PinError),
 		StartedOn: x.StartedOn.UTC(), Properties: propertiesOf(x), Manual: x.Manual, Note: x.Note, Corrected: !x.Correction.IsZero(),
 		Latest: x.Latest(), DeadLetter: x.DeadLetter(), RetryWaiting: x.Latest() && x.Fate == engine.Waiting,
 		RetryAt: x.RetryAt.UTC(), PayloadGone: x.PayloadGone,

@@ -12,6 +12,7 @@ import (
 	"pinflow/engine/record"
 	"pinflow/flows"
 	"pinflow/runtime"
+	"pinflow/runtime/policy"
 	"pinflow/runtime/values"
 )
 
@@ -51,6 +52,7 @@ func newDocument(version string) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[Failure]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[record.ID](), reflect.TypeFor[string]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[policy.Total](), reflect.TypeFor[*int64]())
 	return &huma.OpenAPI{
 		OpenAPI:  "3.1.0",
 		Info:     &huma.Info{Title: "Pinflow", Version: cmp.Or(version, "unknown")},
@@ -125,8 +127,7 @@ func (s *server) problemResponse() *huma.Response {
 
 // takesFlow documents a raw body as a flow. It comes after registering, or huma would refuse a flow with problems.
 func (s *server) takesFlow(op *huma.Operation) *huma.Operation {
-	op.RequestBody.Content = content(jsonType, schemaOf[FlowDocument](s))
-	return op
+	return takes[FlowDocument](s, op)
 }
 
 func (s *server) givesFlow(op *huma.Operation) {

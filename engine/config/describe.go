@@ -3,7 +3,7 @@
 //
 // A field is a string, bool, int, int64, float64, slice or struct, which is fixed
 // at deploy, or one of package expression's types, which is evaluated for each
-// record. Embedded structs are flattened. The tags are:
+// record. A json.RawMessage takes any JSON as it is, without expressions. Embedded structs are flattened. The tags are:
 //
 //	help, example   shown in the form and the docs
 //	name            the key, if it is not the Go name
@@ -14,6 +14,8 @@
 //	secret          "value", "headers" or "url"
 //	advanced        "true" folds the field away in the form
 //	for             the values of the sibling Type to which the field applies
+//	refers          the kind of thing whose id the field holds, such as "policy"
+//	widget          the editor's own control for the field, where the usual one will not do
 //	pins            "true" on a list whose items' Name are output pins
 package config
 
@@ -96,6 +98,7 @@ func describeMember(member reflect.StructField) flows.Field {
 	field.Name = cmp.Or(tag.Get("name"), member.Name)
 	field.Help, field.Example = tag.Get("help"), tag.Get("example")
 	field.Required, field.Advanced = flag(member, "required"), flag(member, "advanced")
+	field.Refers, field.Widget = tag.Get("refers"), tag.Get("widget")
 	field.For = list(tag.Get("for"))
 	field.Secret = flows.SecretKind(tag.Get("secret"))
 	if !slices.Contains([]flows.SecretKind{"", flows.SecretValue, flows.SecretHeaders, flows.SecretURL}, field.Secret) {
@@ -160,6 +163,9 @@ func perRecordKind(t reflect.Type) flows.FieldKind {
 }
 
 func plainKind(t reflect.Type) flows.FieldKind {
+	if t == reflect.TypeFor[json.RawMessage]() {
+		return flows.KindValue
+	}
 	switch t.Kind() {
 	case reflect.String:
 		return flows.KindText

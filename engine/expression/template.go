@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"pinflow/engine/record"
 	"pinflow/flows"
 )
 
@@ -22,6 +23,12 @@ func ParseText(source string) (Text, error) {
 	text := Text{source: source}
 	for rest := source; rest != ""; {
 		before, inside, opened := strings.Cut(rest, "{{")
+		// The mark by which an error asks for a wait is text.
+		if _, length := record.WaitIn(rest[len(before):]); length > 0 {
+			end := len(before) + length
+			text.parts, rest = append(text.parts, Part{Literal: rest[:end]}), rest[end:]
+			continue
+		}
 		if before != "" {
 			text.parts = append(text.parts, Part{Literal: before})
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"pinflow/engine/jsonedit"
@@ -89,7 +90,7 @@ func (t Text) Reads() (reads flows.Reads) {
 
 // Literal gives the text if it has no expression.
 func (t Text) Literal() (string, bool) {
-	if len(t.parts) > 1 || t.only() != nil {
+	if slices.ContainsFunc(t.parts, func(p Part) bool { return p.program != nil }) {
 		return "", false
 	}
 	return t.source, true

@@ -35,6 +35,7 @@ const (
 	Replay       Action = "replay"
 	PauseReplay  Action = "pause-replay"
 	ResumeReplay Action = "resume-replay"
+	ResetBudget  Action = "reset-budget"
 	CancelReplay Action = "cancel-replay"
 )
 

@@ -34,6 +34,8 @@ type Options struct {
 	Values    *values.Values
 	Log       zerolog.Logger
 	Limits    engine.Limits
+	// Services are what nodes can ask for.
+	Services []any
 	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
 	MaxDiskBytes int64
 	Retention    Retention
@@ -173,6 +175,18 @@ func (d *Deployer) exclusively(change func() error) error {
 		return &engine.Refusal{Reason: commit.ErrClosed.Error()}
 	}
 	return change()
+}
+
+// Built gives the nodes of a deployed flow, in the order of its file.
+func (d *Deployer) Built(id string) (nodes []engine.Node) {
+	if f := d.all()[id]; f != nil {
+		if rev := f.current.Load(); rev != nil {
+			for _, node := range rev.document.Nodes {
+				nodes = append(nodes, rev.graph.Node(node.ID))
+			}
+		}
+	}
+	return nodes
 }
 
 // Properties lists the names of the deployed flows' promoted properties.

@@ -52,7 +52,7 @@ func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
 		before = old.nodes
 	}
 	graph, err := f.options.Catalogue.Compile(document, engine.Environment{
-		Revision: number, Scopes: f.scopes, Log: f.options.Log, Limits: f.options.Limits,
+		Revision: number, Scopes: f.scopes, Log: f.options.Log, Limits: f.options.Limits, Services: f.options.Services,
 		Attach: func(described flows.Node) (*engine.NodeState, engine.Inlet) {
 			n := before[described.ID]
 			if n == nil || n.nodeType != described.Type {

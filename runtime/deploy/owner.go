@@ -65,12 +65,14 @@ func (f *flow) Committed(units []*engine.Unit, rider *engine.Unit, waiting map[e
 	var woken engine.NodeKey
 	for _, unit := range units {
 		f.countStaged(unit, -1)
-		for i := range unit.Entries {
-			if key := unit.Entries[i].Holder; key != woken {
-				if holder := f.nodeByKey(key); holder != nil {
-					holder.workers.Arrived()
+		for part := range unit.Parts {
+			for i := range part.Entries {
+				if key := part.Entries[i].Holder; key != woken {
+					if holder := f.nodeByKey(key); holder != nil {
+						holder.workers.Arrived()
+					}
+					woken = key
 				}
-				woken = key
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // Settle returns once the self-starting sources have ended and nothing waits that can still run.
 func (d *Deployer) Settle(ctx context.Context) error {
-	for {
+	for flushed := false; ; {
 		changed := d.committer.Changed()
 		settled, problems := true, error(nil)
 		for _, f := range d.all() {
@@ -18,8 +18,14 @@ func (d *Deployer) Settle(ctx context.Context) error {
 			settled, problems = settled && done, errors.Join(problems, err)
 		}
 		if settled {
-			return errors.Join(problems, d.committer.Flush())
+			// A condition that is not committed yet may still add an entry.
+			if err := d.committer.Flush(); flushed || err != nil {
+				return errors.Join(problems, err)
+			}
+			flushed = true
+			continue
 		}
+		flushed = false
 		if err := d.committer.Err(); err != nil {
 			return err
 		}

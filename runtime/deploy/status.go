@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"pinflow/engine"
@@ -33,9 +34,10 @@ type Status struct {
 // NodeStatus is a node's counters and status line.
 type NodeStatus struct {
 	engine.Counts
-	Message string    `json:"message"`
-	Paused  bool      `json:"paused"`
-	NextDue time.Time `json:"nextDue,omitzero"`
+	Message string          `json:"message"`
+	Details []engine.Detail `json:"details,omitempty"`
+	Paused  bool            `json:"paused"`
+	NextDue time.Time       `json:"nextDue,omitzero"`
 
 	Sent map[string]int64 `json:"sent,omitempty" doc:"The records that each wired output pin has sent since the server started."`
 }
@@ -43,7 +45,7 @@ type NodeStatus struct {
 // Equal reports whether nothing has changed.
 func (s NodeStatus) Equal(other NodeStatus) bool {
 	return s.Counts == other.Counts && s.Message == other.Message && s.Paused == other.Paused &&
-		s.NextDue.Equal(other.NextDue) && maps.Equal(s.Sent, other.Sent)
+		s.NextDue.Equal(other.NextDue) && maps.Equal(s.Sent, other.Sent) && slices.Equal(s.Details, other.Details)
 }
 
 // Status reads a flow's counters, in a time that does not depend on its backlog.
@@ -87,6 +89,9 @@ func (n *node) status(stored engine.Counts) NodeStatus {
 		return status
 	}
 	status.Sent = p.revision.graph.Sent(n.id)
+	if detailer, ok := p.built.(engine.Detailer); ok {
+		status.Details = detailer.Details()
+	}
 	if failure := p.failure.Load(); failure != nil {
 		status.Message = (*failure).Error()
 	} else if reporter, ok := p.built.(engine.Reporter); ok {

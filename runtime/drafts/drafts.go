@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ type Drafts struct {
 	docs      store.Documents
 	catalogue *engine.Catalogue
 	values    *values.Values
+	exists    func(kind, id string) bool
 }
 
 // Draft is a saved flow.
@@ -39,9 +41,9 @@ type Draft struct {
 	Cleaned []byte
 }
 
-// New gives the drafts in a store.
-func New(docs store.Documents, c *engine.Catalogue, v *values.Values) *Drafts {
-	return &Drafts{docs: docs, catalogue: c, values: v}
+// New gives the drafts in a store. exists says whether what a flow refers to is there.
+func New(docs store.Documents, c *engine.Catalogue, v *values.Values, exists func(kind, id string) bool) *Drafts {
+	return &Drafts{docs: docs, catalogue: c, values: v, exists: exists}
 }
 
 // FileName is what problems call a flow that came from no file.
@@ -88,7 +90,13 @@ func (d *Drafts) read(file string, cleaned values.Cleaned) (*flows.Flow, flows.P
 	if flow == nil {
 		return nil, problems
 	}
-	return flow, append(problems, d.values.CheckCleaned(flow, d.catalogue.Types(), cleaned)...)
+	var missing flows.Problems
+	for _, to := range flow.References(d.catalogue.Types()) {
+		if !d.exists(to.Kind, to.ID) {
+			missing = append(missing, flows.Problem{Node: to.Node, Field: to.Field, Message: fmt.Sprintf("there is no %s %.80q", to.Kind, to.ID)})
+		}
+	}
+	return flow, slices.Concat(problems, d.values.CheckCleaned(flow, d.catalogue.Types(), cleaned), flow.Locate(missing))
 }
 
 // Candidate is a file that was read and cleaned of credentials, but not saved.

@@ -3,6 +3,7 @@
 package retry
 
 import (
+	"math/rand/v2"
 	"strconv"
 	"time"
 
@@ -21,8 +22,14 @@ type Decider interface {
 type Decision struct {
 	Again bool
 	Wait  time.Duration
+	// Jitter is the share by which Wait varies either way, and by which a wait that the error asks for grows.
+	Jitter float64
 	// Reason says why not again.
 	Reason string
+	// Group is recorded with the attempt.
+	Group string
+	// Permit makes Again depend on shared state. The commit calls it as a condition; it gives why not, or nothing.
+	Permit func(cells *engine.Cells, then *engine.Unit, failed *engine.Exchange) (refusal string)
 }
 
 // Mechanism is an engine.Holder that retries the branch behind Output.
@@ -81,6 +88,9 @@ func (m *Mechanism) settle(h *engine.Hop, branch engine.Branch, e engine.Entry) 
 		if m.RecordAll || e.Attempts > 0 {
 			h.Record(branch, &e, engine.Finished, "")
 		}
+		if watcher, watches := m.Decider.(engine.SuccessWatcher); watches {
+			watcher.Succeeded(h, branch)
+		}
 		return engine.Counts{Succeeded: 1}
 	}
 	if !h.Takes(branch.Error) {
@@ -90,39 +100,73 @@ func (m *Mechanism) settle(h *engine.Hop, branch engine.Branch, e engine.Entry) 
 	e.Record = branch.Record
 	decision := m.Decider.Decide(h, branch, &e)
 	if !decision.Again {
-		return m.giveUp(h, branch, e, decision.Reason)
+		e.Due = time.Time{}
+		attempt := h.Record(branch, &e, m.fateOnGivingUp(), decision.Reason)
+		attempt.Group = decision.Group
+		last, counts := m.giveUp(e, attempt.Error, decision.Reason)
+		if last != nil {
+			h.Hold(m.Output, *last)
+		}
+		counts.Failed = 1
+		return counts
 	}
-	e.Due = time.Now().Add(max(decision.Wait, m.asked(branch.Error)))
-	h.Record(branch, &e, engine.Waiting, "")
-	h.Hold(m.Output, e)
+	e.Due = time.Now().Add(decision.wait(m.Limits.Asked(branch.Error)))
+	attempt := h.Record(branch, &e, engine.Waiting, "")
+	attempt.Group = decision.Group
+	if decision.Permit == nil {
+		h.Hold(m.Output, e)
+	} else {
+		h.When(m.ifPermitted(decision, h.Address(m.Output, e), *attempt))
+	}
 	return engine.Counts{Failed: 1}
 }
 
-// asked is the wait that an error asks for. Only the breaker's, which is our own, has no cap.
-func (m *Mechanism) asked(failure *record.Error) time.Duration {
-	if failure.Type == record.TypeCircuitOpen {
-		return failure.RetryAfter
+// wait spreads retries out, so that those that failed together do not come back together.
+func (d *Decision) wait(asked time.Duration) time.Duration {
+	own := time.Duration(float64(d.Wait) * (1 + d.Jitter*(2*rand.Float64()-1)))
+	if asked <= d.Wait {
+		return max(own, asked)
 	}
-	return min(failure.RetryAfter, m.Limits.MaxRetryAfter)
+	return asked + time.Duration(float64(asked)*d.Jitter*rand.Float64())
 }
 
-// giveUp ends the chain. If GaveUp is wired, the entry stays for that call, which is a hop of its own.
-func (m *Mechanism) giveUp(h *engine.Hop, branch engine.Branch, e engine.Entry, reason string) engine.Counts {
+// ifPermitted has an entry wait for its retry, or else gives up on it.
+func (m *Mechanism) ifPermitted(decision Decision, e engine.Entry, failed engine.Attempt) engine.Condition {
+	return func(cells *engine.Cells, then *engine.Unit) {
+		refusal := decision.Permit(cells, then, &failed.Exchange)
+		if refusal == "" {
+			then.Entries = append(then.Entries, e)
+			return
+		}
+		verdict := engine.Verdict{Chain: e.Chain, Fate: m.fateOnGivingUp(), Reason: refusal}
+		if verdict.Fate == engine.Dead {
+			verdict.Dead = new(failed)
+			verdict.Dead.Reason = refusal
+		}
+		last, counts := m.giveUp(e, failed.Error, refusal)
+		if last != nil {
+			then.Entries = append(then.Entries, *last)
+		}
+		then.Verdicts, then.Counts = append(then.Verdicts, verdict), append(then.Counts, engine.Count{Node: e.Holder, Counts: counts})
+	}
+}
+
+// fateOnGivingUp is Waiting if it is up to the GaveUp branch whether there is a dead letter.
+func (m *Mechanism) fateOnGivingUp() engine.Fate {
+	if m.GaveUp.Wired() && !m.DeadLetter {
+		return engine.Waiting
+	}
+	return engine.Dead
+}
+
+// giveUp gives the entry that stays for the call of GaveUp, which is a hop of its own, or nil if that pin is not wired.
+func (m *Mechanism) giveUp(e engine.Entry, failure *record.Error, reason string) (*engine.Entry, engine.Counts) {
 	if !m.GaveUp.Wired() {
-		h.Record(branch, &e, engine.Dead, reason)
-		return engine.Counts{Failed: 1, GaveUp: 1}
+		return nil, engine.Counts{GaveUp: 1}
 	}
-	fate := engine.Waiting
-	if m.DeadLetter {
-		fate = engine.Dead
-	}
-	e.Due = time.Time{}
-	h.Record(branch, &e, fate, reason)
-	failure := *engine.Shorten(branch.Error)
-	failure.Reason = reason
-	e.Record.Error, e.GaveUp, e.Dead = &failure, true, m.DeadLetter
-	h.Hold(m.Output, e)
-	return engine.Counts{Failed: 1}
+	e.Record.Error = new(*failure)
+	e.Record.Error.Reason, e.Due, e.GaveUp, e.Dead = reason, time.Time{}, true, m.DeadLetter
+	return &e, engine.Counts{}
 }
 
 func (m *Mechanism) callGaveUp(h *engine.Hop, e *engine.Entry) {
@@ -139,6 +183,9 @@ func (m *Mechanism) callGaveUp(h *engine.Hop, e *engine.Entry) {
 	// A deploy may have unwired the pin since the record gave up.
 	if failure.Dead || verdict.PinError != nil || !m.GaveUp.Wired() {
 		verdict.Fate = engine.Dead
+		if !e.Dead {
+			verdict.Dead = h.LastAttempt(m.Output, e)
+		}
 	}
 	if !e.Dead || verdict.PinError != nil {
 		h.Judge(verdict)

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"pinflow/engine"
 )
 
 // Documents are small named values: drafts, revisions, globals, secrets and the like.
@@ -41,4 +43,13 @@ type Change struct {
 	ID     string
 	Value  []byte
 	Expect Version
+}
+
+// CellChanges gives what a commit's conditions did to the documents that are cells.
+func CellChanges(cells *engine.Cells) (changes []Change, err error) {
+	changed, err := cells.Changed()
+	for cell, value := range changed {
+		changes = append(changes, Change{Kind: Kind(cell.Kind), ID: cell.ID, Value: value})
+	}
+	return changes, err
 }

@@ -32,6 +32,7 @@ const (
 	FieldCause    Field = "Cause"
 	FieldError    Field = "Error"
 	FieldRecordID Field = "RecordId"
+	FieldGroup    Field = "Group"
 	// These two are "true" or "false".
 	FieldDeadLetter Field = "DeadLetter"
 	FieldLatest     Field = "LatestOnly"

@@ -50,7 +50,7 @@ type Page[T any] struct {
 
 // Work is the records that wait, and what their nodes count and remember.
 type Work interface {
-	// Commit applies the units in order, in one transaction, and sets each one's Outcome.
+	// Commit applies the units in order, in one transaction, resolves their conditions, and sets each one's Outcome.
 	// After an error nothing is applied, and the same units may be given again.
 	// Writes for a node that is gone are dropped, but an entry becomes a dead letter.
 	// It gives the number waiting in each node that the units' entries or counts named.

@@ -45,6 +45,9 @@ type Trial struct {
 	Mocks map[string][]engine.MockAnswer
 	// Values gives globals and partners. It is never asked for a secret.
 	Values expression.Values
+	// Services are those that nodes only read. Budgets and the like start empty.
+	Services []any
+	Limits   engine.Limits
 }
 
 // run is the state of one trial. All of it happens on one goroutine.
@@ -55,6 +58,7 @@ type run struct {
 	broken map[string]string
 	probes map[string]probe
 	graph  *engine.Graph
+	cells  engine.Cells
 	// held is in the order in which the entries will run.
 	held []heldEntry
 }
@@ -71,14 +75,15 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop}}
+	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop}, cells: engine.Cells{Load: func(engine.Cell) []byte { return nil }}}
 	r.survey(catalogue.Types())
 	if problems := r.check(); problems != nil {
 		return Result{}, problems
 	}
 	var err error
 	r.graph, err = catalogue.Wrapped(r.build, r.ownTypes()...).Compile(r.probed(), engine.Environment{
-		Scopes: expression.NewPool(withoutSecrets{trial.Values}),
+		Scopes:   expression.NewPool(withoutSecrets{trial.Values}),
+		Services: trial.Services, Limits: trial.Limits,
 		Log:    zerolog.New(logSteps{&r.report}),
 		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) { return &engine.NodeState{}, nil },
 	})
@@ -154,10 +159,16 @@ func (r *run) start() {
 // finish ends a hop, and does in memory what a commit would do.
 func (r *run) finish(h *engine.Hop) *engine.Reply {
 	result, _ := h.End(nil)
-	unit := result.Unit
-	if unit == nil {
-		return result.Reply
+	if result.Unit != nil {
+		r.cells.Resolve(result.Unit)
+		for part := range result.Unit.Parts {
+			r.apply(part)
+		}
 	}
+	return result.Reply
+}
+
+func (r *run) apply(unit *engine.Unit) {
 	for _, attempt := range unit.Attempts {
 		if attempt.Fate == engine.Dead {
 			node := attempt.Node
@@ -168,14 +179,13 @@ func (r *run) finish(h *engine.Hop) *engine.Reply {
 		}
 	}
 	for _, verdict := range unit.Verdicts {
-		if e := unit.Claimed; verdict.Fate == engine.Dead && !e.Dead {
-			r.add(Step{Kind: DeadLetter, Node: e.Node, Error: shown(cmp.Or(verdict.PinError, e.Record.Error))}, &e.Record)
+		if dead := verdict.Dead; dead != nil {
+			r.add(Step{Kind: DeadLetter, Node: dead.Node, Text: verdict.Reason, Error: shown(cmp.Or(verdict.PinError, dead.Error))}, &dead.Record)
 		}
 	}
 	for _, e := range unit.Entries {
 		r.hold(e)
 	}
-	return result.Reply
 }
 
 func (r *run) hold(e engine.Entry) {

@@ -157,9 +157,11 @@ func (t *txn) judge(verdict engine.Verdict, now time.Time) {
 	if !found {
 		return
 	}
-	if verdict.PinError != nil {
+	if verdict.PinError != nil || verdict.Reason != "" {
 		last := t.keptExchange(c.Last)
-		last.pinError = verdict.PinError
+		if last.pinError = verdict.PinError; verdict.Reason != "" {
+			last.Reason, last.RetryAt = verdict.Reason, time.Time{}
+		}
 		t.rewriteExchange(&last)
 	}
 	if c.Fate == engine.Waiting {

@@ -11,13 +11,19 @@ import (
 func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error) {
 	waiting := map[engine.NodeKey]int64{}
 	err := s.write(ctx, func(t *txn) error {
-		now, wrote := time.Now(), false
+		now, wrote, cells := time.Now(), false, engine.Cells{Load: t.cell}
 		for _, unit := range units {
-			if unit.Outcome, unit.Earlier = t.admit(unit, now); unit.Outcome == engine.Committed {
-				t.apply(unit, now)
-				wrote = wrote || unit.Stores()
+			unit.Then = nil
+			if unit.Outcome, unit.Earlier = t.admit(unit, now); unit.Outcome != engine.Committed {
+				continue
+			}
+			cells.Resolve(unit)
+			for part := range unit.Parts {
+				t.apply(part, now)
+				wrote = wrote || part.Writes()
 			}
 		}
+		wrote = t.saveCells(&cells) || wrote
 		t.reportWaiting(units, waiting)
 		if !wrote {
 			return errUnchanged
@@ -90,11 +96,13 @@ func (t *txn) reportWaiting(units []*engine.Unit, waiting map[engine.NodeKey]int
 		if unit.Claimed != nil {
 			report(unit.Claimed.Holder)
 		}
-		for i := range unit.Entries {
-			report(unit.Entries[i].Holder)
-		}
-		for i := range unit.Counts {
-			report(unit.Counts[i].Node)
+		for part := range unit.Parts {
+			for i := range part.Entries {
+				report(part.Entries[i].Holder)
+			}
+			for i := range part.Counts {
+				report(part.Counts[i].Node)
+			}
 		}
 	}
 }

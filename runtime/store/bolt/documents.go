@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"pinflow/engine"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
 )
@@ -99,4 +100,20 @@ func (t *txn) documentVersion(key []byte) store.Version {
 		return doc.Version
 	}
 	return store.Absent
+}
+
+func (t *txn) cell(cell engine.Cell) []byte {
+	doc, _ := t.document(documentKey(store.Kind(cell.Kind), cell.ID))
+	return doc.Value
+}
+
+// saveCells reports whether any had changed.
+func (t *txn) saveCells(cells *engine.Cells) bool {
+	changes, err := store.CellChanges(cells)
+	if t.check(err); err != nil || changes == nil {
+		return false
+	}
+	_, err = t.changeDocuments(changes)
+	t.check(err)
+	return true
 }

@@ -44,7 +44,7 @@ func (t *txn) startRetry(n *nodeState, retry *store.Retry, now time.Time) (recor
 	x := exchange{Exchange: of.Exchange, previous: of.ID}
 	x.Start(now)
 	x.RetryFor, x.Number, x.Revision, x.Manual, x.Note = of.ID, of.Number+1, retry.Revision, true, retry.Note
-	x.Error, x.Reason, x.FinishedOn, x.RetryAt = nil, "", time.Time{}, time.Time{}
+	x.Error, x.Group, x.Reason, x.FinishedOn, x.RetryAt = nil, "", "", time.Time{}, time.Time{}
 	if retry.Corrected != nil {
 		x.Correction = x.ID
 		t.putRecord(x.Chain, x.Correction, retry.Corrected)

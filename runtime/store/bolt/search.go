@@ -155,6 +155,8 @@ func (t *txn) field(x *exchange, condition *store.Condition) string {
 	switch condition.Field {
 	case store.FieldRecordID:
 		return x.RecordID.String()
+	case store.FieldGroup:
+		return x.Group
 	case store.FieldDeadLetter:
 		return strconv.FormatBool(new(t.withChain(*x)).DeadLetter())
 	case store.FieldLatest:

@@ -121,6 +121,7 @@ func (w *Writer) Exchange(x *engine.Exchange) {
 	w.ID(x.RecordID)
 	w.ID(x.Correlation)
 	w.Text(x.Source)
+	w.Text(x.Group)
 	w.Failure(x.Error)
 	w.Text(x.Reason)
 	w.Time(x.StartedOn)
@@ -142,7 +143,7 @@ func (r *Reader) Exchange(id record.ID) engine.Exchange {
 		ID: id, Chain: r.ID(), RetryFor: r.ID(), Number: int(r.Int()),
 		Flow: r.name(), Revision: int(r.Int()), Node: r.name(), Pin: r.name(),
 		RecordID: r.ID(), Correlation: r.ID(), Source: r.name(),
-		Error: r.Failure(), Reason: r.Text(), StartedOn: r.Time(), FinishedOn: r.Time(), RetryAt: r.Time(),
+		Group: r.name(), Error: r.Failure(), Reason: r.Text(), StartedOn: r.Time(), FinishedOn: r.Time(), RetryAt: r.Time(),
 		Manual: r.Bool(), Note: r.Text(), Correction: r.ID(),
 	}
 	for range r.Len() {
