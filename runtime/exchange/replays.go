@@ -25,9 +25,10 @@ const (
 	MaxOpenReplays = 20
 	keptReplays    = 100
 
-	// minRate keeps the time between two retries within what a duration holds.
-	minRate = 0.001
 )
+
+// minRate keeps the time between two retries within what a duration holds.
+const minRate = 0.001
 
 // ErrReplayEnded refuses to change a replay that is done or cancelled.
 var ErrReplayEnded = errors.New("the replay has ended")

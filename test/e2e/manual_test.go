@@ -136,10 +136,7 @@ func TestARetriedRowIsAddedToTheFileThatItsRunReplaced(t *testing.T) {
 			return ""
 		},
 		"in a deleted flow": func(s *server, _ *target) string {
-			s.call(http.MethodDelete, "/api/flows/orders", "", "If-Match", s.get("/api/flows/orders").header.Get("ETag")).ok()
-			s.stop()
-			writeFile(s.t, s.dir, "flow.json", strings.Replace(answering("hello"), `"id": "orders"`, `"id": "another"`, 1))
-			s.start()
+			s.deleteFlowAndRestart()
 			return `{"reset":false}`
 		},
 	} {
@@ -179,4 +176,33 @@ func TestAnUnreadableLineGoesOnOnlyOnceItIsCorrected(t *testing.T) {
 	equal(t, "the file", result(), order(1)+"\n"+`{"id":2,"price":1.10}`+"\n")
 	equal(t, "the original", s.get("/api/xchanges/"+id+"/payload").body, `{"id":2,`)
 	equal(t, "dead letters", len(s.deadLetters()), 0)
+}
+
+func TestAnOldRevisionStillHasTheTokenThatWasTypedIntoIt(t *testing.T) {
+	t.Parallel()
+	g := newTarget(t, failing(1))
+	typed := func(token string) string {
+		send := sendTo("send", g)
+		send.Config["Auth"] = config{"Type": "Bearer", "Token": token}
+		return mainJob(retry("retry", 0, 500), send)
+	}
+	s := serve(t, typed("first-4f9c1b77e2"))
+	newLoad(s).postUpTo(2)
+	s.settled("orders")
+	sendsTheOldToken := func() {
+		t.Helper()
+		equal(t, "the retry's error", s.resultOf(s.retry(s.deadLetters()[0].ID, `{"reset":false}`)).Error, "")
+		equal(t, "token", g.deliveries()[g.callCount()-1].header.Get("Authorization"), "Bearer first-4f9c1b77e2")
+	}
+	s.deploy("orders", typed("second-a81d03c5f6"))
+	sendsTheOldToken()
+	s.deleteFlowAndRestart()
+	sendsTheOldToken()
+}
+
+func (s *server) deleteFlowAndRestart() {
+	s.call(http.MethodDelete, "/api/flows/orders", "", "If-Match", s.get("/api/flows/orders").header.Get("ETag")).ok()
+	s.stop()
+	writeFile(s.t, s.dir, "flow.json", strings.Replace(answering("hello"), `"id": "orders"`, `"id": "another"`, 1))
+	s.start()
 }
