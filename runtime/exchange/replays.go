@@ -24,7 +24,6 @@ const (
 	// MaxOpenReplays may be unfinished at once, and keptReplays are listed in all.
 	MaxOpenReplays = 20
 	keptReplays    = 100
-
 )
 
 // minRate keeps the time between two retries within what a duration holds.

@@ -110,7 +110,7 @@ func TestRetryingManyStopsWhenTheyKeepFailingOrOnCtrlC(t *testing.T) {
 func TestTheOriginalRevisionRunsABranchThatIsGone(t *testing.T) {
 	t.Parallel()
 	s, g := serveWithDeadLetters(t, 2)
-	s.deploy("orders", answering("hello"))
+	s.deploy(answering("hello"))
 	contains(t, s.cli(1, "retry", "--all"), "Skipped 2", "--original-revision")
 	contains(t, s.cli(0, "retry", "--all", "--original-revision", "--no-wait"), "Started the replay")
 	eventually(t, "the inbox is empty", func() bool { return len(s.deadLetters()) == 0 })

@@ -24,7 +24,7 @@ func TestDeploysUnderLoadRefuseAndLoseNothing(t *testing.T) {
 		l.awaitMore(100)
 		send := sendTo("send", g)
 		send.Config["Headers"] = config{"X-Deploy": fmt.Sprint(deploys)}
-		s.deploy("orders", mainJob(retry("retry", retries, 500), send))
+		s.deploy(mainJob(retry("retry", retries, 500), send))
 	}
 	l.awaitMore(100)
 	l.halt()
@@ -49,7 +49,7 @@ func answering(text string) string {
 func TestARestartDoesNotUndoEditsButAChangedFileIsDeployed(t *testing.T) {
 	t.Parallel()
 	s := serve(t, answering("from the file"))
-	s.deploy("orders", answering("from the API"))
+	s.deploy(answering("from the API"))
 	s.stop()
 	s.start()
 	equal(t, "answer", s.post("{}").body, "from the API")

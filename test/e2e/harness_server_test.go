@@ -114,11 +114,11 @@ func (s *server) press(action string) {
 	s.call(http.MethodPost, "/api/flows/"+action, "").ok()
 }
 
-// deploy saves a flow over its draft and deploys it.
-func (s *server) deploy(id, flow string) {
+// deploy saves a flow over the draft of "orders", and deploys it.
+func (s *server) deploy(flow string) {
 	s.t.Helper()
-	s.call(http.MethodPut, "/api/flows/"+id, flow, "If-Match", s.get("/api/flows/"+id).header.Get("ETag")).ok()
-	s.press(id + "/deploy")
+	s.call(http.MethodPut, "/api/flows/orders", flow, "If-Match", s.get("/api/flows/orders").header.Get("ETag")).ok()
+	s.press("orders/deploy")
 }
 
 func (r response) is(status int) response {

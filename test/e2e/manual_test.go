@@ -130,7 +130,7 @@ func TestARetriedRowIsAddedToTheFileThatItsRunReplaced(t *testing.T) {
 		"at once":         func(*server, *target) string { return "" },
 		"after a restart": func(s *server, _ *target) string { s.stop(); s.start(); return "" },
 		"through a new node": func(s *server, g *target) string {
-			s.deploy("orders", copying(g, "other"))
+			s.deploy(copying(g, "other"))
 			s.stop()
 			s.start()
 			return ""
@@ -194,7 +194,7 @@ func TestAnOldRevisionStillHasTheTokenThatWasTypedIntoIt(t *testing.T) {
 		equal(t, "the retry's error", s.resultOf(s.retry(s.deadLetters()[0].ID, `{"reset":false}`)).Error, "")
 		equal(t, "token", g.deliveries()[g.callCount()-1].header.Get("Authorization"), "Bearer first-4f9c1b77e2")
 	}
-	s.deploy("orders", typed("second-a81d03c5f6"))
+	s.deploy(typed("second-a81d03c5f6"))
 	sendsTheOldToken()
 	s.deleteFlowAndRestart()
 	sendsTheOldToken()
