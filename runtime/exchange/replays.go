@@ -18,8 +18,11 @@ import (
 const (
 	replayKind store.Kind = "replays"
 	// targetsKind holds each unfinished replay's targets, in pieces of targetsPerPiece ids.
-	targetsKind     store.Kind = "replay-targets"
-	targetsPerPiece            = 2048
+	targetsKind store.Kind = "replay-targets"
+)
+
+const (
+	targetsPerPiece = 2048
 
 	// MaxOpenReplays may be unfinished at once, and keptReplays are listed in all.
 	MaxOpenReplays = 20
