@@ -3,7 +3,7 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run screenshot bundle api-types test test-go test-web lint lint-go lint-web chromium bench
+.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium bench bench-editor
 
 build:
 	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
@@ -15,13 +15,20 @@ run: build
 bundle: $(WEB_PACKAGES)
 	cd $(WEB) && npx vite build --logLevel warn
 
+check-bundle: $(WEB_PACKAGES)
+	cd $(WEB) && npx vite build --logLevel warn --outDir $(CURDIR)/bin/bundle --emptyOutDir
+	@diff -rq $(WEB)/dist bin/bundle || { echo "$(WEB)/dist is stale: run make bundle, and commit it" >&2; exit 1; }
+
 api-types: build $(WEB_PACKAGES)
 	bin/pinflow openapi | (cd $(WEB) && npx openapi-typescript --output src/api/schema.d.ts)
 
 $(WEB_PACKAGES): | $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
 
-test: test-go
+# The check comes first, since test-web rebuilds the bundle.
+test: check-bundle
+	$(MAKE) test-go
+	$(MAKE) test-web
 
 # The race detector needs a C compiler; without one the tests still run, and say so.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so the tests run without the race detector))
@@ -30,9 +37,12 @@ test-go:
 	go test $(RACE) $(PKG)
 
 # For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
-test-web: bundle chromium
-	$(MAKE) build
-	cd $(WEB) && npx vitest run $(ARGS)
+test-web: web-rig
+	cd $(WEB) && npx vitest run --exclude 'bench/**' $(ARGS)
+
+# The binaries embed the bundle, so they are built after it.
+web-rig: bundle chromium
+	CGO_ENABLED=0 go build -o bin/ ./cmd/pinflow ./examples/embed
 
 screenshot:
 	RETAKE=$(CURDIR)/docs/editor.png $(MAKE) test-web ARGS="test/demo.test.ts -t picture"
@@ -57,3 +67,6 @@ $(GOLANGCI):
 # For example: make bench ARGS="--workloads relay --sizes small"
 bench: build
 	go run ./cmd/pinflow-bench $(ARGS)
+
+bench-editor: web-rig
+	cd $(WEB) && npx vitest run --dir bench --disable-console-intercept

@@ -1,4 +1,4 @@
-// Prints how quickly a 500-node flow opens and pans while records run through it. Run it with `make bench-canvas`.
+// Prints how quickly a 500-node flow opens and pans while records run through it. Run it with `make bench-editor`.
 import { expect, test } from "vitest";
 import { openEditor } from "../test/support/browser";
 import { startServer } from "../test/support/server";

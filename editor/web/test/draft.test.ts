@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
+import { button } from "./support/flow";
 import { mainJob, projectRoot, startServer, startTarget } from "./support/server";
 
 const ordersFile = join(projectRoot, "flows/examples/orders.json");
 const orders = readFileSync(ordersFile, "utf8");
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
 const nameOf = (page) => page.getByRole("textbox", { name: "Flow name" });
 const untilDraftIs = (page, state) => page.getByRole("status", { name: "Draft" }).getByText(state, { exact: true }).waitFor();
 const storedName = async (server) => (await server.api("GET", "flows/orders")).name;
@@ -202,7 +202,7 @@ test("a typed credential reaches the server once it is back, and never the brows
   const url = page.getByRole("textbox", { name: /^Url/i });
   await url.waitFor();
   await server.kill();
-  await url.fill("http://127.0.0.1:9000/new?token=hunter2");
+  await url.fill("http://127.0.0.1:9000/new?token=hunter2&tokenValue=hunter2&client_assertion=hunter2");
   await nameOf(page).focus();
   await page.getByText("Keep this tab open until then").waitFor();
   const kept = await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));

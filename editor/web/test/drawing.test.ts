@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkView, openEditor } from "./support/browser";
-import { projectRoot, startServer, startTarget } from "./support/server";
+import { checkView } from "./support/browser";
+import { canvas, node, openFlow, palette, press } from "./support/flow";
+import { projectRoot, startTarget } from "./support/server";
 
 const orders = JSON.parse(readFileSync(join(projectRoot, "flows/examples/orders.json"), "utf8"));
 const mainWires = [
@@ -12,21 +13,8 @@ const mainWires = [
   "retry.Output>http-client.Input",
 ];
 
-const canvas = (page) => page.getByRole("application", { name: "Canvas" });
-const node = (page, id) => page.locator(`[data-node="${id}"]`);
 const pin = (page, id, name) => node(page, id).locator(`[data-pin="${name}"]`);
 const wire = (page, id) => page.locator(`[data-wire="${id}"] .wire-middle`);
-const palette = (page, name) => page.getByRole("complementary", { name: "Palette" }).getByRole("option", { name, exact: true });
-
-async function openFlow(flow, query = "") {
-  const server = await startServer();
-  const { id } = await server.api("POST", "flows/import", flow);
-  const page = await openEditor(server, `/flows/${id}${query}`);
-  await canvas(page).waitFor();
-  const saved = () => server.api("GET", `flows/${id}`);
-  const savedWires = async () => ((await saved()).wires ?? []).map(({ from, to }) => `${from}>${to}`).sort();
-  return { server, page, id, saved, savedWires };
-}
 
 const emptyFlow = (id) => ({ format: 1, id, name: "Drawn", nodes: [] });
 
@@ -49,10 +37,6 @@ async function choose(page, label, text) {
   await page.getByRole("dialog", { name: label }).waitFor();
   await page.keyboard.type(text);
   await page.keyboard.press("Enter");
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
 }
 
 async function expectDelivery(server, target) {

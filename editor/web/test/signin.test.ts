@@ -80,7 +80,8 @@ test("a session that ends in mid-edit costs no work, and another port neither sh
   const page = await openEditor(server, "/flows/orders");
   const call = (tab, method, url, body) =>
     tab.evaluate(
-      ([method, url, body]) => fetch(url, { method, body, headers: { "Content-Type": "application/json" } }).then((r) => r.status),
+      ([method, url, body]) =>
+        fetch(url, { method, body, headers: { "Content-Type": "application/json" } }).then((r) => r.status),
       [method, url, JSON.stringify(body)],
     );
   expect(await call(page, "PUT", "api/session/account", { name: "operator", password: "a long password" })).toBe(200);
@@ -99,9 +100,12 @@ test("a session that ends in mid-edit costs no work, and another port neither sh
   await tab.close();
 
   // The session ends just as the draft is on its way.
-  let ended = null;
+  let ended = false;
   await page.route("**/api/flows/orders", async (route) => {
-    if (route.request().method() === "PUT") ended ??= await call(page, "DELETE", "api/session");
+    if (route.request().method() === "PUT" && !ended) {
+      ended = true;
+      await call(page, "DELETE", "api/session");
+    }
     await route.continue();
   });
   await page.getByLabel("Flow name").fill("Renamed in mid-edit");
@@ -179,7 +183,10 @@ test("the editor works under a sub-path, whether or not the proxy takes it off",
     await page.goto(`${proxy.url}/flows/orders`);
     await page.getByText("Retry queue - ").first().waitFor();
     expect((await fetch(`${proxy.url}/in/orders`, { method: "POST", body: "{}" })).status).toBe(202);
-    await page.getByText(`Retry queue - ${round + 1}`).first().waitFor();
+    await page
+      .getByText(`Retry queue - ${round + 1}`)
+      .first()
+      .waitFor();
   }
   expect(proxy.strays).toEqual([]);
 
@@ -188,7 +195,7 @@ test("the editor works under a sub-path, whether or not the proxy takes it off",
   expect(page.url()).toBe(`${server.url}/tools/pinflow/flows`);
 });
 
-test("the list of flows and a flow each load under 500 KB", async () => {
+test("the list of flows and a flow each load under 500 KB", async ({ annotate }) => {
   const server = await startServer();
   await server.deploy(mainJob(await startTarget()));
   const page = await openEditor(server);
@@ -196,10 +203,12 @@ test("the list of flows and a flow each load under 500 KB", async () => {
     const tab = await page.context().newPage();
     await (await page.context().newCDPSession(tab)).send("Network.clearBrowserCache");
     await tab.goto(server.url + path, { waitUntil: "networkidle" });
-    await (path === "/flows" ? tab.getByRole("heading", { name: "Flows" }) : tab.getByText("Retry queue - Empty")).first().waitFor();
+    await (path === "/flows" ? tab.getByRole("heading", { name: "Flows" }) : tab.getByText("Retry queue - Empty"))
+      .first()
+      .waitFor();
     const sizes = await tab.evaluate(() => performance.getEntries().map((entry) => entry.transferSize ?? 0));
     const bytes = sizes.reduce((sum, size) => sum + size);
-    console.log("SIZE", path, bytes);
+    await annotate(`${path} loads ${bytes} bytes`);
     expect(bytes, path).toBeGreaterThan(100_000);
     expect(bytes, path).toBeLessThan(500_000);
     await tab.close();

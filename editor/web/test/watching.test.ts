@@ -3,11 +3,11 @@ import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
 import { rateMeter } from "../src/flow/watch/rates";
 import { checkView, openEditor } from "./support/browser";
+import { node } from "./support/flow";
 import { mainJob, startServer, startTarget } from "./support/server";
 
 const order = '{"id":9007199254740993,"price":1.10,"note":"<img src=x onerror=alert(1)>"}';
 
-const nodeOf = (page, id) => page.locator(`[data-node="${id}"]`);
 const shows = (place, text) => place.getByText(text, { exact: true }).waitFor();
 
 async function expectOrderIn(place) {
@@ -20,13 +20,13 @@ test("records wait while the target is down, and can be read, delivered, held ba
   const [server, target] = await Promise.all([startServer(), startTarget(503)]);
   target.reply = "<b>closed for stocktaking</b>";
   const page = await openEditor(server, `/flows/${await server.deploy(mainJob(target))}`);
-  const retry = nodeOf(page, "retry");
+  const retry = node(page, "retry");
   await shows(retry, "Retry queue - Empty");
   await server.post("orders", order);
   await shows(retry, "Retry queue - 1");
   await server.post("orders", '{"id":2}');
   await shows(retry, "Retry queue - 2");
-  await shows(nodeOf(page, "send"), "Calls are failing");
+  await shows(node(page, "send"), "Calls are failing");
   await page.locator(".wire-traffic").first().waitFor({ state: "attached" });
   await checkView(page, "watching");
 
@@ -43,7 +43,7 @@ test("records wait while the target is down, and can be read, delivered, held ba
   await shows(retry, "Retry queue - Empty");
   expect(target.received).toContain(order);
 
-  const queue = nodeOf(page, "queue");
+  const queue = node(page, "queue");
   await queue.getByRole("button", { name: "Queue - Empty" }).click();
   await drawer.getByRole("button", { name: "Pause" }).click();
   await shows(drawer, "Paused");
@@ -74,36 +74,36 @@ test("the copied curl line and Inject send records, which show on their wire and
   flow.wires.push({ from: "button.Output", to: "queue.Input" });
   const page = await openEditor(server, `/flows/${await server.deploy(JSON.stringify(flow).replace('"ORDER"', order))}`);
 
-  await shows(nodeOf(page, "in"), "Idle");
-  await nodeOf(page, "in").click();
+  await shows(node(page, "in"), "Idle");
+  await node(page, "in").click();
   await page.getByRole("button", { name: "Copy the curl command" }).click();
   await shows(page, "Copied.");
   const curl = await page.evaluate(() => navigator.clipboard.readText());
   await promisify(execFile)("sh", ["-c", `${curl} --fail --noproxy '*'`]);
-  await shows(nodeOf(page, "in"), "1 succeeded");
+  await shows(node(page, "in"), "1 succeeded");
   await checkView(page, "address");
 
   const sampling = page.waitForResponse(/samples\?from=retry.MaxRetries/);
   await page.locator('[data-wire="retry.MaxRetries>log.Input"]').dispatchEvent("click");
   await sampling;
-  await nodeOf(page, "button").getByRole("button", { name: "Inject" }).click();
+  await node(page, "button").getByRole("button", { name: "Inject" }).click();
   const records = page.getByRole("region", { name: "Last records" });
   await records.getByRole("button", { name: /9007199254740993/ }).click();
   await expectOrderIn(records);
   expect(await records.getByRole("region", { name: "Error" }).textContent()).toContain('"status": 503');
   await checkView(page, "samples");
 
-  await nodeOf(page, "retry").click({ position: { x: 60, y: 12 } });
+  await node(page, "retry").click({ position: { x: 60, y: 12 } });
   await shows(page.getByRole("region", { name: "Activity" }), "Gave up");
   await checkView(page, "activity");
-  await nodeOf(page, "retry").getByRole("link", { name: "2 gave up" }).click();
+  await node(page, "retry").getByRole("link", { name: "2 gave up" }).click();
   await page.waitForURL("**/deadletters?flow=orders&node=retry");
 });
 
 test("the page notices a killed server and a silent connection, and recovers from both", async () => {
   const [server, target] = await Promise.all([startServer(), startTarget(503)]);
   const page = await openEditor(server, `/flows/${await server.deploy(mainJob(target))}`);
-  const retry = nodeOf(page, "retry");
+  const retry = node(page, "retry");
   const notice = page.getByText("The connection to the server is lost");
   const colour = () => retry.getByRole("button", { name: /^Retry queue/ }).evaluate((line) => getComputedStyle(line).color);
   await server.post("orders", order);
@@ -152,17 +152,17 @@ test("an open breaker, a node that is not deployed and a failed flow each say so
   await server.deploy(flow);
   await server.api("PUT", "flows/orders", { ...flow, nodes: [...flow.nodes, { id: "new", type: "queue" }] }, { "If-Match": "*" });
   const page = await openEditor(server, "/flows/orders");
-  await shows(nodeOf(page, "new"), "Not deployed");
+  await shows(node(page, "new"), "Not deployed");
   await server.post("orders", order);
-  await nodeOf(page, "send").getByText("Circuit open").waitFor();
+  await node(page, "send").getByText("Circuit open").waitFor();
   await server.api("POST", "flows/orders/nodes/queue/pause");
-  await shows(nodeOf(page, "queue"), "Paused");
+  await shows(node(page, "queue"), "Paused");
   await checkView(page, "breaker");
 
   await server.kill();
   await server.start();
   await page.getByText(/The flow has failed: .*the secret KEY is missing/).waitFor();
-  await shows(nodeOf(page, "retry"), "Retry queue - 1");
+  await shows(node(page, "retry"), "Retry queue - 1");
   await checkView(page, "failed");
 });
 

@@ -40,7 +40,12 @@ export function AccountDialog({ session, onClose }: { session: Session; onClose:
     </>
   );
   return (
-    <Dialog title={session.hasPassword ? "Name and password" : "Set a password"} footer={footer} onSubmit={submit} onClose={onClose}>
+    <Dialog
+      title={session.hasPassword ? "Name and password" : "Set a password"}
+      footer={footer}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <p className="muted">
         {session.hasPassword
           ? "A new password signs out every other browser."

@@ -18,7 +18,8 @@ export function SessionGate({ children }: { children: ReactNode }) {
   if (session?.signedIn && !admitted) setAdmitted(true);
 
   if (!session && !error) return <Loading />;
-  if (!session || !admitted) return <SignInPage>{session ? <SignIn session={session} /> : <ErrorNotice error={error} />}</SignInPage>;
+  if (!session || !admitted)
+    return <SignInPage>{session ? <SignIn session={session} /> : <ErrorNotice error={error} />}</SignInPage>;
   return (
     <>
       {children}

@@ -24,7 +24,9 @@ function flowOf(ids, wires = [], layout = {}) {
     id: "flow",
     name: "Flow",
     nodes: ids.map((id) => ({ id, type: id.replace(/\d+/, "") })),
-    wires: wires.map((text) => text.split(">")).map(([from, to]) => ({ from: from.includes(".") ? from : `${from}.Output`, to: `${to}.Input` })),
+    wires: wires
+      .map((text) => text.split(">"))
+      .map(([from, to]) => ({ from: from.includes(".") ? from : `${from}.Output`, to: `${to}.Input` })),
     layout,
   };
 }
@@ -100,7 +102,10 @@ describe("layout", async () => {
   const layOut = await loadLayout(types);
 
   test("the main line is straight and the failure branch is below, in whatever order they are written", () => {
-    const flow = flowOf(["log2", "log1", "retry", "queue", "in"], ["retry.MaxRetries>log2", "retry>log1", "queue>retry", "in>queue"]);
+    const flow = flowOf(
+      ["log2", "log1", "retry", "queue", "in"],
+      ["retry.MaxRetries>log2", "retry>log1", "queue>retry", "in>queue"],
+    );
     expect(layOut(flow).layout).toEqual({ in: [0, 0], queue: [280, 0], retry: [560, 0], log1: [840, 0], log2: [840, 150] });
   });
 
@@ -117,7 +122,12 @@ describe("layout", async () => {
     };
     for (let round = 0; round < 20; round++) {
       const ids = Array.from({ length: 16 }, (_, index) => `${below(2) ? "log" : "retry"}${index}`);
-      const flow = layOut(flowOf(ids, ids.map(() => `${ids[below(16)]}>${ids[below(16)]}`)));
+      const flow = layOut(
+        flowOf(
+          ids,
+          ids.map(() => `${ids[below(16)]}>${ids[below(16)]}`),
+        ),
+      );
       expect(Object.keys(flow.layout)).toHaveLength(16);
       expect(overlapping(flow)).toEqual([]);
     }

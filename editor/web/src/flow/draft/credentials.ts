@@ -1,25 +1,20 @@
 import type { Schemas } from "../../api/client";
 import { isObject, type Json, type JsonObject, jsonText, membersOf, objectOf } from "../../api/json";
+import { mayNameCredential } from "../../form/credentials";
 import type { Flow } from "../model";
 import type { NodeTypes } from "../nodeTypes";
 
 type Field = Partial<Schemas["Field"]>;
 
-// The server decides what a credential is. The browser must do without it, so it errs on the side of hiding.
-const namesCredential = (name: string): boolean =>
-  /(token|secret|pass(word|wd|phrase)?|pwd|credentials?|auth(orization|entication)?|cookie|sig(nature)?|session(id)?|jwt|key|appid|^code)$/i.test(
-    name.replace(/[^a-z]/gi, ""),
-  );
-
 function childField(parent: Field, key: string, value: Json): Field {
   if (parent.kind !== "object") {
-    const inherited = parent.secret === "headers" ? namesCredential(key) && "value" : parent.secret;
+    const inherited = parent.secret === "headers" ? mayNameCredential(key) && "value" : parent.secret;
     return { ...parent.items, secret: inherited || parent.items?.secret };
   }
   const known = parent.fields?.find(({ name }) => name.toLowerCase() === key.toLowerCase());
   if (known) return known;
   if (isObject(value) || Array.isArray(value)) return { kind: "object" };
-  return { secret: namesCredential(key) ? "value" : `${value}`.includes("://") ? "url" : undefined };
+  return { secret: mayNameCredential(key) ? "value" : `${value}`.includes("://") ? "url" : undefined };
 }
 
 function mapCredentials(value: Json, field: Field, replace: (text: string) => string): Json {
@@ -34,7 +29,7 @@ function mapCredentials(value: Json, field: Field, replace: (text: string) => st
       /^([a-z][a-z0-9+.-]*:\/\/)?((?:[^/?#]*|[^/?#:]*:(?!\d*[/?#]).*?)@)/i,
       (_, scheme = "", user) => scheme + replace(user),
     )
-    .replace(/([?&]([^=&#?]*)=)([^&#]*)/g, (all, start, name, text) => (namesCredential(name) ? start + replace(text) : all));
+    .replace(/([?&]([^=&#?]*)=)([^&#]*)/g, (all, start, name, text) => (mayNameCredential(name) ? start + replace(text) : all));
 }
 
 /** Empties each text that may be a credential, unless `keep` vouches for it. */
