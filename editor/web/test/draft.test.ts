@@ -120,7 +120,7 @@ test("files are imported with every problem shown, and exported whole", async ()
   await checkView(page, "flow-problems");
   await page
     .getByRole("region", { name: "Problems in the draft" })
-    .getByRole("button", { name: /repeated id/ })
+    .getByRole("button", { name: /repeated id.*on line 7/ })
     .click();
   await dialog.getByRole("textbox", { name: "Flow file" }).waitFor();
   await checkView(page, "flow-json");
@@ -211,8 +211,9 @@ test("a typed credential reaches the server once it is back, and never the brows
 
   await server.start();
   await untilDraftIs(page, "Saved");
-  const [saving] = await Promise.all([page.waitForRequest((request) => request.method() === "PUT"), nameOf(page).fill("Next")]);
-  expect(saving.postData()).toContain("/new?token={{ secrets.typed_");
+  await button(page, "Replace").waitFor();
+  expect(await url.innerText()).not.toContain("hunter2");
+  expect((await server.api("GET", "flows/orders")).nodes[3].config.Url).toContain("/new?token={{ secrets.typed_");
 });
 
 test("deploying shows what changes and what waits, and a revision can be restored", async () => {

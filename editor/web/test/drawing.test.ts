@@ -27,8 +27,10 @@ async function middleOf(element) {
 
 async function drag(page, from, to) {
   const [x, y] = Array.isArray(to) ? to : await middleOf(to);
-  await from.hover();
+  const [startX, startY] = await middleOf(from);
   await page.mouse.down();
+  // A node starts to follow only after the first few pixels.
+  await page.mouse.move(startX + 5, startY);
   await page.mouse.move(x, y, { steps: 5 });
   await page.mouse.up();
 }
@@ -123,7 +125,10 @@ test("the main job is drawn with the keyboard alone, and delivers", async () => 
 test("wrong wires are refused, and a splice and a move are one step of undo each", async () => {
   const { page, saved, savedWires } = await openFlow({ ...orders, layout: undefined });
   await node(page, "log").waitFor();
+  await press(page, "m");
+  await expect.poll(() => page.getByRole("img", { name: "Minimap" }).locator("rect").count()).toBe(5);
   await checkView(page, "canvas-orders");
+  await press(page, "m");
   const before = await savedWires();
 
   for (const [from, to, reason] of [
@@ -138,6 +143,10 @@ test("wrong wires are refused, and a splice and a move are one step of undo each
 
   await drag(page, page.getByRole("button", { name: "Add Filter" }), wire(page, "in.Output>queue.Input"));
   const filtered = ["filter.Output>queue.Input", "in.Output>filter.Input", ...before.slice(1)];
+  await expect.poll(savedWires).toEqual(filtered);
+  await press(page, "Control+z");
+  await expect.poll(savedWires).toEqual(before);
+  await press(page, "Control+Shift+z");
   await expect.poll(savedWires).toEqual(filtered);
   await press(page, "Control+z");
   await expect.poll(savedWires).toEqual(before);

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
+import { button } from "./support/flow";
 import { mainJob, startServer, startTarget } from "./support/server";
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
 const dialog = (page, name) => page.getByRole("dialog", { name, exact: true });
 const row = (page, text) => page.locator(".table-row", { hasText: text });
 const cells = (page, text) => row(page, text).getByRole("cell").allInnerTexts();

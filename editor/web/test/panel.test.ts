@@ -71,10 +71,13 @@ test("an expression completes from a sample and shows its result, digit for digi
   await page.keyboard.type(".");
   await page.getByRole("option", { name: /^price.*1\.10/ }).waitFor();
   await checkView(page, "panel-completion");
+  await press(page, "Escape");
+  await page.getByRole("option", { name: /^price/ }).waitFor({ state: "detached" });
+  await press(page, "Control+Space");
   await page.getByRole("option", { name: /^first name/ }).click();
   await page.keyboard.type(" }}");
   await expect.poll(() => results(page)).toEqual(['"<b>A</b>"']);
-  await expect.poll(configOf(saved, "set")).toEqual({ Fields: { copy: '{{ payload.customer["first name"] }}' } });
+  await expect.poll(configOf(saved, "set")).toEqual({ Fields: { copy: "{{ payload.customer['first name'] }}" } });
 
   await value.fill("{{ payload.missing + 1 }}");
   await expect.poll(async () => (await results(page)).join()).toContain("payload.missing + 1");
@@ -115,6 +118,13 @@ test("a typed token becomes a mask, and a stored secret can take its place", asy
   expect(await auth()).toEqual({ Type: "Bearer", Token: expect.stringMatching(/^\{\{ secrets\.typed_/) });
   expect(await page.content()).not.toContain("hunter2");
   await checkView(page, "panel-secret");
+
+  const first = await auth();
+  await button(panel(page), "Replace").click();
+  await page.keyboard.type("another-token\n");
+  await expect.poll(auth).not.toEqual(first);
+  await button(panel(page), "Replace").waitFor();
+  expect((await auth()).Token).toMatch(/^\{\{ secrets\.typed_\w+ \}\}$/);
 
   await server.api("PUT", "secrets/WAREHOUSE", { value: "a stored token" });
   await button(panel(page).getByRole("group", { name: "Auth" }), "Use a stored secret").click();

@@ -31,8 +31,7 @@ test("the first start's link opens the editor once, and a password takes over fr
   const [link] = printedLinks();
   const page = await (await openBrowser()).newPage();
   await page.goto(link);
-  await editor(page).waitFor();
-  expect(page.url()).toBe(`${server.url}/flows`);
+  await page.waitForURL(`${server.url}/flows`);
 
   const other = await (await page.context().browser().newContext()).newPage();
   await other.goto(link);
@@ -177,8 +176,7 @@ test("the editor works under a sub-path, whether or not the proxy takes it off",
     proxy.strips = strips;
     await context.clearCookies();
     await page.goto(loginLink(server));
-    await editor(page).waitFor();
-    expect(page.url()).toBe(`${proxy.url}/flows`);
+    await page.waitForURL(`${proxy.url}/flows`);
     expect(await context.cookies()).toMatchObject([{ path: "/tools/pinflow/api", httpOnly: true, sameSite: "Strict" }]);
     await page.goto(`${proxy.url}/flows/orders`);
     await page.getByText("Retry queue - ").first().waitFor();
@@ -191,8 +189,7 @@ test("the editor works under a sub-path, whether or not the proxy takes it off",
   expect(proxy.strays).toEqual([]);
 
   await page.goto(loginLink(server).replace(proxy.url, server.url));
-  await editor(page).waitFor();
-  expect(page.url()).toBe(`${server.url}/tools/pinflow/flows`);
+  await page.waitForURL(`${server.url}/tools/pinflow/flows`);
 });
 
 test("the list of flows and a flow each load under 500 KB", async ({ annotate }) => {

@@ -164,6 +164,8 @@ export class Saver {
       // With newer edits the references wait for the next save, as they are bound to the node's address.
       const shown = cleaned && !unsaved ? withReferences(this.now.flow, this.stored) : this.now.flow;
       this.state.setState({ flow: shown, problems, unsaved });
+      // What was sent is all on one line, so a message that names a line needs the stored file's.
+      if (problems.some(({ message }) => message.includes(" on line "))) await this.checkProblems();
     } catch (error) {
       const status = statusOf(error);
       if (status >= 400 && status < 500) this.unanswered = earlier;

@@ -27,7 +27,6 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
           </span>
         )}
       </div>
-      {!counts && line && <p className="muted">Deploy the flow to see this node's counters.</p>}
       {counts && (
         <dl className="activity-figures">
           <Figure name="Entered">{count(counts.entered)}</Figure>

@@ -1,4 +1,4 @@
-import { autocompletion } from "@codemirror/autocomplete";
+import { autocompletion, closeCompletion, completionKeymap, currentCompletions } from "@codemirror/autocomplete";
 import { history, historyKeymap, insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
 import { Compartment, type Extension, Transaction } from "@codemirror/state";
 import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
@@ -11,6 +11,25 @@ import { highlight } from "./highlight";
 
 const settings = new Compartment();
 
+/** Escape is used up only by a list that shows, and not by one that is still being looked for. */
+function closeList(view: EditorView): boolean {
+  const shown = currentCompletions(view.state).length > 0;
+  return closeCompletion(view) && shown;
+}
+
+const completionKeys = completionKeymap.map((binding) => (binding.key === "Escape" ? { ...binding, run: closeList } : binding));
+
+/** Left to itself, Chromium carries the replaced text's colour over in a style attribute, which the page's policy forbids. */
+function typeOverSelection(event: InputEvent, view: EditorView): boolean {
+  const [range] = event.getTargetRanges();
+  if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
+  const from = view.posAtDOM(range.startContainer, range.startOffset);
+  const to = view.posAtDOM(range.endContainer, range.endOffset);
+  const insert = view.state.toText(event.data);
+  view.dispatch({ changes: { from, to, insert }, selection: { anchor: from + insert.length }, userEvent: "input.type" });
+  return true;
+}
+
 function extensions(props: () => CodeProps): Extension {
   const enter = (view: EditorView): boolean => !props().multiline || insertNewlineKeepIndent(view);
   return [
@@ -18,7 +37,9 @@ function extensions(props: () => CodeProps): Extension {
     EditorView.lineWrapping,
     history(),
     tooltips({ position: "fixed" }),
-    autocompletion({ override: [(context) => complete(context, props().scope)], icons: false }),
+    autocompletion({ override: [(context) => complete(context, props().scope)], icons: false, defaultKeymap: false }),
+    keymap.of(completionKeys),
+    EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
     keymap.of([{ key: "Enter", run: enter, shift: insertNewlineKeepIndent }, ...standardKeymap, ...historyKeymap]),
     EditorView.updateListener.of(({ docChanged, state, transactions }) => {
       const fromOutside = transactions.some((transaction) => transaction.annotation(Transaction.remote));
