@@ -26,6 +26,11 @@ export const holdCalls: Middleware = {
     const copy = copies.get(request);
     if (response.status !== 401 || !copy) return undefined;
     await untilSignedIn();
-    return fetch(copy).catch((error) => (error instanceof TypeError ? Response.error() : Promise.reject(error)));
+    try {
+      return await fetch(copy);
+    } catch (error) {
+      if (error instanceof TypeError) return Response.error();
+      throw error;
+    }
   },
 };

@@ -84,12 +84,14 @@ function draggingGestures(types: NodeTypes, view: View, setDragged: (dragged: Dr
     return wire;
   };
   return {
-    onNodeDrag(_, { id }, nodes) {
+    onNodeDrag(_, { id, position }, nodes) {
       setDragged(placesOf(nodes));
       const { flow } = draft();
       if (nodes.length > 1 || !canSplice(shapesOf(flow, types).get(id)?.type) || wiresAt(flow, id).length > 0) return;
       const box = document.querySelector(`[data-node="${CSS.escape(id)}"]`)?.getBoundingClientRect();
-      useGesture.setState({ spliceInto: box && wireAcross(box.x + box.width / 2, box.y + box.height / 2, box.height / 2) });
+      // The element gives only the size: it is still where the last move left it.
+      const { x, y } = view.inWindow(position);
+      useGesture.setState({ spliceInto: box && wireAcross(x + box.width / 2, y + box.height / 2, box.height / 2) });
     },
     onNodeDragStop(_, { id }, nodes) {
       const wire = takeWire();

@@ -23,7 +23,7 @@ export type View = ReturnType<typeof useView>;
 export function useView() {
   const types = useNodeTypes();
   const store = useStoreApi();
-  const { setViewport, screenToFlowPosition } = useReactFlow();
+  const { setViewport, screenToFlowPosition, flowToScreenPosition } = useReactFlow();
   return useMemo(() => {
     const boxes = () => boxesOf(useDraft.getState().flow, types);
     const whole = () => boundsOf([...boxes().values()]);
@@ -84,6 +84,7 @@ export function useView() {
       boxes,
       /** The canvas's point under a point of the window. */
       pointAt,
+      inWindow: flowToScreenPosition,
       centre(): Point {
         const { width, height, transform } = store.getState();
         return [(width / 2 - transform[0]) / transform[2], (height / 2 - transform[1]) / transform[2]];
@@ -104,5 +105,5 @@ export function useView() {
         if (useDraft.getState().selection.nodes.length === 1 && !store.getState().userSelectionActive) reveal(minZoom);
       },
     };
-  }, [types, store, setViewport, screenToFlowPosition]);
+  }, [types, store, setViewport, screenToFlowPosition, flowToScreenPosition]);
 }

@@ -21,7 +21,8 @@ const completionKeys = completionKeymap.map((binding) => (binding.key === "Escap
 
 /** Left to itself, Chromium carries the replaced text's colour over in a style attribute, which the page's policy forbids. */
 function typeOverSelection(event: InputEvent, view: EditorView): boolean {
-  const [range] = event.getTargetRanges();
+  const selection = getSelection();
+  const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
   if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
   const from = view.posAtDOM(range.startContainer, range.startOffset);
   const to = view.posAtDOM(range.endContainer, range.endOffset);
