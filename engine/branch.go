@@ -36,13 +36,8 @@ type Failure struct {
 // or the first of a new one if the entry has none. It brings the entry up to date,
 // whose Due must already say when a Waiting chain runs again. What it gives may be changed until more is staged.
 func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) *Attempt {
-	r := branch.Record
-	x := Exchange{
-		RetryFor: e.Last, Number: e.Attempts + 1,
-		Flow: h.graph.Flow, Revision: h.graph.Revision, Node: branch.Output.node.id, Pin: branch.Output.pin,
-		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source, Properties: h.properties(r),
-		Error: Shorten(branch.Error), Reason: reason, FinishedOn: time.Now(),
-	}
+	x := h.describe(branch)
+	x.RetryFor, x.Number, x.Reason = e.Last, e.Attempts+1, reason
 	x.Start(branch.Started)
 	if e.Chain.IsZero() {
 		e.Chain = x.ID
@@ -50,19 +45,26 @@ func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) *Attempt
 	if x.Chain = e.Chain; fate == Waiting {
 		x.RetryAt = e.Due
 	}
-	h.stageAttempt(Attempt{Exchange: x, Record: r, Fate: fate})
+	h.stageAttempt(Attempt{Exchange: x, Record: branch.Record, Fate: fate})
 	e.Last, e.Attempts = x.ID, x.Number
 	return &h.unit.Attempts[len(h.unit.Attempts)-1]
 }
 
 // LastAttempt describes the failed attempt of an entry that has given up, as far as the entry knows it.
 func (h *Hop) LastAttempt(out *Output, e *Entry) *Attempt {
-	r := e.Record
-	return &Attempt{Record: r, Fate: Dead, Exchange: Exchange{
-		ID: e.Last, Chain: e.Chain, Number: e.Attempts, Flow: h.graph.Flow, Revision: h.graph.Revision, Node: out.node.id, Pin: out.pin,
+	x := h.describe(Branch{Output: out, Record: e.Record, Error: e.Record.Error})
+	x.ID, x.Chain, x.Number, x.Reason, x.StartedOn = e.Last, e.Chain, e.Attempts, x.Error.Reason, e.Since
+	return &Attempt{Exchange: x, Record: e.Record, Fate: Dead}
+}
+
+// describe gives what an exchange has of a branch that has just ended.
+func (h *Hop) describe(branch Branch) Exchange {
+	r := branch.Record
+	return Exchange{
+		Flow: h.graph.Flow, Revision: h.graph.Revision, Node: branch.Output.node.id, Pin: branch.Output.pin,
 		RecordID: r.ID, Correlation: r.Trace.Correlation, Source: r.Trace.Source, Properties: h.properties(r),
-		Error: r.Error, Reason: r.Error.Reason, StartedOn: e.Since, FinishedOn: time.Now(),
-	}}
+		Error: Shorten(branch.Error), FinishedOn: time.Now(),
+	}
 }
 
 // RecordOnce stages a run of a branch as a chain of its own.

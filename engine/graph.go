@@ -17,11 +17,12 @@ type Graph struct {
 	Flow     string
 	Revision int
 
-	nodes    map[string]*graphNode
-	promoted []promoted
-	scopes   *expression.Pool
-	log      zerolog.Logger
-	hops     sync.Pool
+	nodes     map[string]*graphNode
+	promoted  []promoted
+	observers []Observer
+	scopes    *expression.Pool
+	log       zerolog.Logger
+	hops      sync.Pool
 }
 
 type graphNode struct {
@@ -97,6 +98,9 @@ func (g *Graph) build(nodeType *NodeType, node flows.Node, env Environment) erro
 	}
 	n.state, n.built = state, built
 	n.handler, _ = built.(Handler)
+	if observer, observes := built.(Observer); observes {
+		g.AddObserver(observer)
+	}
 	if n.handler == nil && len(nodeType.Inputs) > 0 {
 		return errors.New("the node type has an input pin but no Handle method")
 	}

@@ -31,6 +31,8 @@ type Hop struct {
 	caught      *Failure
 	repeat      bool
 	interrupted bool
+	// results are gathered only for observers.
+	results []Attempt
 
 	// manual is the pin whose branch is retried by hand. If the record reaches a Dead letter
 	// node again, sentBack is that retry's failure.
@@ -62,6 +64,9 @@ type Result struct {
 
 // End finishes the hop, which may not be used again, and adds the files that it wrote to those given.
 func (h *Hop) End(files []Syncer) (Result, []Syncer) {
+	if h.graph.observers != nil && !h.interrupted {
+		h.tellObservers()
+	}
 	result := Result{Reply: h.reply, Interrupted: h.interrupted}
 	spare := h.unit
 	for _, file := range spare.Files {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"pinflow/engine/record"
 )
@@ -30,4 +31,7 @@ func (h *Hop) RunManual(out *Output, x *Exchange, r record.Record) {
 		watcher.Succeeded(h, branch)
 	}
 	x.Error, x.Properties = Shorten(x.Error), h.properties(r)
+	if x.FinishedOn = time.Now(); h.graph.observers != nil {
+		h.results = append(h.results, Attempt{Exchange: *x, Record: r})
+	}
 }

@@ -35,7 +35,13 @@ type Holder interface {
 	Resume(h *Hop, e *Entry)
 }
 
-// Holding is how a holder's entries are worked off.
+// Tracked is a holder some of whose tracks may have to wait.
+type Tracked interface {
+	// Runs reports whether a track's entries may run now. When it comes to, call the Deployer's Wake.
+	Runs(track string) bool
+}
+
+// Holding is how a holder's entries are worked off. Workers and rate are for each track.
 type Holding struct {
 	Workers       int
 	RatePerSecond float64

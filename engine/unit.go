@@ -31,6 +31,11 @@ type Unit struct {
 	Conditions []Condition
 	Then       *Unit
 
+	// After is called once the unit has committed, by the writer, which it must not wait for.
+	After []func()
+	// Await keeps the hop's worker from its next entry until the unit has committed, as that may stop the holder.
+	Await bool
+
 	// Files are synced before the commit.
 	Files []Syncer
 	// Size is about how many bytes the unit holds.
@@ -70,9 +75,11 @@ const (
 	Repeated
 )
 
-// Entry is a record that waits in a holder. A holder's entries are ordered by Due, then Seq.
+// Entry is a record that waits in a holder. Those of one track are ordered by Due, then Seq.
 type Entry struct {
 	Holder NodeKey
+	// Track names a line of entries with workers of its own, such as that of one destination. Most holders have only the unnamed one.
+	Track string
 	// Node is the holder's id, for the dead letter that the entry becomes if the holder is gone. It is not stored.
 	Node string
 	// Seq is given by the store to an entry that has none, and kept when the entry waits again.

@@ -145,11 +145,24 @@ func (c *Committer) apply(jobs []Job) error {
 		for owner, own := range shares {
 			owner.Committed(own.units, own.rider, waiting)
 		}
+		followUp(units)
 	}
 	for _, job := range jobs {
 		c.finish(job)
 	}
 	return nil
+}
+
+func followUp(units []*engine.Unit) {
+	for _, unit := range units {
+		for part := range unit.Parts {
+			for _, after := range part.After {
+				if unit.Outcome == engine.Committed {
+					after()
+				}
+			}
+		}
+	}
 }
 
 func (c *Committer) finish(job Job) {

@@ -82,7 +82,7 @@ func (n *node) feed(ctx context.Context, r record.Record, unreadable *record.Err
 		return context.Canceled
 	}
 	if result.Unit != nil {
-		n.flow.committer.Later(n.flow.job(result.Unit, nil))
+		n.flow.commitLater(result.Unit, nil)
 	}
 	return cmp.Or(outage, err)
 }

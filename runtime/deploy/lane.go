@@ -88,7 +88,7 @@ func (d *Deployer) eachLane(do func(*queue.Workers)) {
 
 // Start stores the retries that may start, together with the documents, and has them run.
 func (l *Lane) Start(ctx context.Context, retries []store.Retry, documents ...store.Change) error {
-	defer l.workers.Arrived()
+	defer l.workers.Arrived("")
 	return l.deployer.store.StartRetries(ctx, l.key, retries, time.Now(), documents...)
 }
 

@@ -40,7 +40,7 @@ type laneHost struct {
 	ready chan struct{}
 }
 
-func (l laneHost) Holding() (engine.Holding, bool) {
+func (l laneHost) Holding(string) (engine.Holding, bool) {
 	<-l.ready
 	return engine.Holding{Workers: LaneWorkers}, !l.deployer.held.Load()
 }

@@ -74,12 +74,16 @@ func (n *node) closeWorkers() {
 }
 
 // Holding gives the holder's settings, and whether it may call anything.
-func (n *node) Holding() (engine.Holding, bool) {
+func (n *node) Holding(track string) (engine.Holding, bool) {
 	p := n.plan.Load()
 	if p == nil {
 		return engine.Holding{}, false
 	}
-	return p.holding, !p.revision.retired() && !n.flow.held.Load() && !n.state.Paused.Load() && p.output.Wired()
+	runs := p.output.Wired()
+	if tracked, ok := p.built.(engine.Tracked); ok {
+		runs = tracked.Runs(track)
+	}
+	return p.holding, runs && !p.revision.retired() && !n.flow.held.Load() && !n.state.Paused.Load()
 }
 
 // Blocked holds the workers back while commits are behind or a holder ahead is full.
@@ -106,5 +110,5 @@ func (n *node) Run(e *engine.Entry) {
 		n.workers.GiveBack(e)
 		return
 	}
-	n.flow.committer.Later(n.flow.job(result.Unit, files))
+	n.flow.commitLater(result.Unit, files)
 }

@@ -13,6 +13,37 @@ func (f *flow) job(unit *engine.Unit, files []engine.Syncer) commit.Job {
 	return commit.Job{Owner: f, Unit: unit, Files: files}
 }
 
+// commitLater is for hops that no caller waits for.
+func (f *flow) commitLater(unit *engine.Unit, files []engine.Syncer) {
+	await := unit.Await
+	if f.committer.Later(f.job(unit, files)); await {
+		_ = f.committer.Flush() // while commits fail, no hop starts anyway
+	}
+}
+
+func (f *flow) arrived(e *engine.Entry) {
+	if holder := f.nodeByKey(e.Holder); holder != nil {
+		holder.workers.Arrived(e.Track)
+	}
+}
+
+// Wake has every Tracked holder look at a track again.
+func (d *Deployer) Wake(track string) {
+	for _, f := range d.all() {
+		if rev := f.current.Load(); rev != nil {
+			for n, p := range rev.plans() {
+				if p == nil {
+					continue
+				}
+				if _, tracked := p.built.(engine.Tracked); tracked {
+					n.workers.Arrived(track)
+				}
+			}
+		}
+	}
+	d.committer.Notify()
+}
+
 // countStaged lets new entries take up room in their holders before they are committed.
 func (f *flow) countStaged(unit *engine.Unit, by int64) {
 	for i := range unit.Entries {
@@ -62,16 +93,14 @@ func (f *flow) Committed(units []*engine.Unit, rider *engine.Unit, waiting map[e
 			holder.waiting.Store(count)
 		}
 	}
-	var woken engine.NodeKey
+	var woken *engine.Entry
 	for _, unit := range units {
 		f.countStaged(unit, -1)
 		for part := range unit.Parts {
 			for i := range part.Entries {
-				if key := part.Entries[i].Holder; key != woken {
-					if holder := f.nodeByKey(key); holder != nil {
-						holder.workers.Arrived()
-					}
-					woken = key
+				if e := &part.Entries[i]; woken == nil || e.Holder != woken.Holder || e.Track != woken.Track {
+					f.arrived(e)
+					woken = e
 				}
 			}
 		}

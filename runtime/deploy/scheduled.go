@@ -36,7 +36,7 @@ func (d *Deployer) ScheduledRetries(ctx context.Context, flowID, nodeID string, 
 	page := store.Page[Scheduled]{Total: entries.Total, Next: entries.Next}
 	for _, e := range entries.Items {
 		holder := holders[e.Holder]
-		_, runs := holder.Holding()
+		_, runs := holder.Holding(e.Track)
 		e.Node = holder.id
 		page.Items = append(page.Items, Scheduled{WaitingEntry: e, Flow: holder.flow.id, Paused: !runs})
 	}
@@ -59,6 +59,6 @@ func (d *Deployer) RunNow(ctx context.Context, flowID, nodeID string, exchange r
 	}
 	defer n.workers.Hold()()
 	moved, err := d.store.Hasten(ctx, n.state.Key, exchange, time.Now())
-	_, runs := n.Holding()
+	_, runs := n.Holding("")
 	return Hastened{Retries: moved, Paused: !runs}, err
 }

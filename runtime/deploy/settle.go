@@ -71,7 +71,7 @@ func (f *flow) settled() (bool, error) {
 // drains reports whether a holder's entries will run without anyone's help.
 func (n *node) drains() bool {
 	p := n.plan.Load()
-	if _, runs := n.Holding(); p == nil || !runs {
+	if p == nil || !n.someTrackRuns(p) {
 		return false
 	}
 	for _, holder := range p.ahead {
@@ -80,6 +80,19 @@ func (n *node) drains() bool {
 		}
 	}
 	return true
+}
+
+func (n *node) someTrackRuns(p *plan) bool {
+	waiting := map[string]int64{"": 1}
+	if _, tracked := p.built.(engine.Tracked); tracked && n.staged.Load() == 0 {
+		waiting, _ = n.flow.store.Tracks(context.Background(), n.state.Key) // a store that fails drains nothing
+	}
+	for track := range waiting {
+		if _, runs := n.Holding(track); runs {
+			return true
+		}
+	}
+	return false
 }
 
 // jam says why a source would wait for ever, given that no holder can drain.

@@ -2,13 +2,18 @@ package queue
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"pinflow/engine"
 	"pinflow/runtime/store"
 )
 
-var windowSize = store.Window{Records: 256, Bytes: 2 << 20}
+// A holder may have a thousand named tracks, so their windows are smaller.
+var (
+	mainWindow  = store.Window{Records: 256, Bytes: 2 << 20}
+	trackWindow = store.Window{Records: 128, Bytes: 256 << 10}
+)
 
 const (
 	claimRetryPause = time.Second
@@ -16,9 +21,20 @@ const (
 	longestSleep = time.Minute
 )
 
-// dispatcher is the goroutine that claims entries and hands them to free workers.
+// dispatcher is the goroutine that claims a track's entries and hands them to free workers.
 type dispatcher struct {
 	*Workers
+	track string
+	size  store.Window
+
+	wake   chan struct{}
+	synced chan struct{} // it receives only when it has acted on the current settings
+	jobs   chan *engine.Entry
+
+	busy             atomic.Int32
+	arrived, reorder atomic.Bool
+	nextDue          atomic.Int64
+
 	window  []*engine.Entry
 	spawned int32
 	// claimAt is when to claim again even if nothing arrives; zero is never.
@@ -31,6 +47,30 @@ type dispatcher struct {
 type pause struct {
 	until   time.Time
 	unblock <-chan struct{}
+}
+
+func (w *Workers) newDispatcher(track string) *dispatcher {
+	d := &dispatcher{Workers: w, track: track, size: trackWindow, wake: make(chan struct{}, 1), synced: make(chan struct{}), jobs: make(chan *engine.Entry)}
+	if track == "" {
+		d.size = mainWindow
+	}
+	d.arrived.Store(true)
+	return d
+}
+
+func (d *dispatcher) poke() {
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (d *dispatcher) work() {
+	for e := range d.jobs {
+		d.host.Run(e)
+		d.busy.Add(-1)
+		d.poke()
+	}
 }
 
 func (d *dispatcher) run() {
@@ -67,7 +107,7 @@ func (d *dispatcher) run() {
 
 // step starts one hop, or says what to wait for.
 func (d *dispatcher) step() (wait pause, started bool) {
-	holding, runs := d.host.Holding()
+	holding, runs := d.host.Holding(d.track)
 	if !runs || d.holds.Load() > 0 {
 		d.dropWindow()
 		d.nextDue.Store(0)
@@ -103,7 +143,7 @@ func (d *dispatcher) claim() bool {
 	if !d.arrived.Swap(false) && (d.claimAt.IsZero() || now.Before(d.claimAt)) {
 		return false
 	}
-	claimed, err := d.store.Claim(context.Background(), d.key, now, windowSize)
+	claimed, err := d.store.Claim(context.Background(), d.key, d.track, now, d.size)
 	if err != nil {
 		d.log.Error().Err(err).Msg("cannot read the records that wait")
 		d.claimAt = now.Add(claimRetryPause)

@@ -16,105 +16,145 @@ import (
 
 // Host is the deployed holder. It outlives revisions, so its answers can change.
 type Host interface {
-	// Holding gives the holder's settings, and false while it may call nothing. After a change, call Sync.
-	Holding() (engine.Holding, bool)
+	// Holding gives the settings of one of the holder's tracks, and false while that may call nothing.
+	// After a change, call Sync; or Arrived, if a track may run again.
+	Holding(track string) (engine.Holding, bool)
 	// Blocked gives nil if a hop may start now, or else a channel that closes when that may have changed.
 	Blocked() <-chan struct{}
 	// Run runs an entry's hop, and has the entry removed or given back.
 	Run(e *engine.Entry)
 }
 
-// Workers runs the entries of one holder in their order.
+// Workers runs the entries of one holder. Each track has its own order and its own workers, so none waits for another.
 type Workers struct {
-	store store.Work
-	key   engine.NodeKey
-	host  Host
-	log   zerolog.Logger
-
-	wake    chan struct{}
-	synced  chan struct{} // the dispatcher receives only when it has acted on the current settings
-	closing chan struct{}
-	jobs    chan *engine.Entry
+	store   store.Work
+	key     engine.NodeKey
+	host    Host
+	log     zerolog.Logger
 	running *sync.WaitGroup
+	closing chan struct{}
+	holds   atomic.Int32
 
-	busy, holds      atomic.Int32
-	arrived, reorder atomic.Bool
-	nextDue          atomic.Int64
+	// main serves the track with no name, and others maps the other names to their dispatchers.
+	main     *dispatcher
+	others   sync.Map
+	spawning sync.Mutex
 }
 
 // Start starts the workers; running counts their goroutines.
 func Start(work store.Work, key engine.NodeKey, host Host, log zerolog.Logger, running *sync.WaitGroup) *Workers {
-	w := &Workers{
-		store: work, key: key, host: host, log: log, running: running,
-		wake: make(chan struct{}, 1), synced: make(chan struct{}), closing: make(chan struct{}), jobs: make(chan *engine.Entry),
-	}
-	w.arrived.Store(true)
-	running.Go((&dispatcher{Workers: w}).run)
+	w := &Workers{store: work, key: key, host: host, log: log, running: running, closing: make(chan struct{})}
+	w.main = w.newDispatcher("")
+	running.Go(w.main.run)
+	running.Go(w.findTracks)
 	return w
 }
 
-// Arrived says that entries were committed.
-func (w *Workers) Arrived() {
-	w.arrived.Store(true)
-	w.poke()
+// findTracks starts on the tracks that had entries before.
+func (w *Workers) findTracks() {
+	for {
+		waiting, err := w.store.Tracks(context.Background(), w.key)
+		for track := range waiting {
+			w.Arrived(track)
+		}
+		if err == nil {
+			return
+		}
+		w.log.Error().Err(err).Msg("cannot read the records that wait")
+		select {
+		case <-time.After(claimRetryPause):
+		case <-w.closing:
+			return
+		}
+	}
+}
+
+// of gives a track's dispatcher, which does not run if the workers have closed.
+func (w *Workers) of(track string) *dispatcher {
+	if track == "" {
+		return w.main
+	}
+	if d, known := w.others.Load(track); known {
+		return d.(*dispatcher)
+	}
+	w.spawning.Lock()
+	defer w.spawning.Unlock()
+	d, known := w.others.LoadOrStore(track, w.newDispatcher(track))
+	select {
+	case <-w.closing:
+	default:
+		if !known {
+			w.running.Go(d.(*dispatcher).run)
+		}
+	}
+	return d.(*dispatcher)
+}
+
+func (w *Workers) dispatchers(yield func(*dispatcher) bool) {
+	if yield(w.main) {
+		w.others.Range(func(_, d any) bool { return yield(d.(*dispatcher)) })
+	}
+}
+
+// Arrived says that a track may have entries to run.
+func (w *Workers) Arrived(track string) {
+	d := w.of(track)
+	d.arrived.Store(true)
+	d.poke()
 }
 
 // GiveBack returns an entry whose hop came to nothing. It runs again, ahead of those behind it.
 func (w *Workers) GiveBack(e *engine.Entry) {
 	w.release([]*engine.Entry{e})
-	w.reorder.Store(true)
-	w.poke()
+	d := w.of(e.Track)
+	d.reorder.Store(true)
+	d.poke()
 }
 
 // Sync returns once the host's current settings are in force.
 func (w *Workers) Sync() {
-	// The first meeting may come before the dispatcher has looked at them; the second cannot.
-	for range 2 {
-		select {
-		case w.synced <- struct{}{}:
-		case <-w.closing:
+	for d := range w.dispatchers {
+		// The first meeting may come before the dispatcher has looked at them; the second cannot.
+		for range 2 {
+			select {
+			case d.synced <- struct{}{}:
+			case <-w.closing:
+			}
 		}
 	}
 }
 
-// Hold empties the window and starts no hop until the function that it gives is called.
+// Hold empties the windows and starts no hop until the function that it gives is called.
 func (w *Workers) Hold() (release func()) {
 	w.holds.Add(1)
 	w.Sync()
 	return func() {
 		w.holds.Add(-1)
-		w.poke()
+		for d := range w.dispatchers {
+			d.poke()
+		}
 	}
 }
 
 // NextDue is when the first entry that is not due yet will be, or zero.
-func (w *Workers) NextDue() time.Time {
-	if due := w.nextDue.Load(); due != 0 {
-		return time.UnixMicro(due)
+func (w *Workers) NextDue() (first time.Time) {
+	for d := range w.dispatchers {
+		if due := d.nextDue.Load(); due != 0 && (first.IsZero() || due < first.UnixMicro()) {
+			first = time.UnixMicro(due)
+		}
 	}
-	return time.Time{}
+	return first
 }
 
 // Close starts no more hops. Those that run go on.
-func (w *Workers) Close() { close(w.closing) }
-
-func (w *Workers) poke() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+func (w *Workers) Close() {
+	w.spawning.Lock()
+	defer w.spawning.Unlock()
+	close(w.closing)
 }
 
 func (w *Workers) release(entries []*engine.Entry) {
 	if err := w.store.Release(context.Background(), entries); err != nil {
 		w.log.Error().Err(err).Msg("cannot release entries; they run after the next restart")
-	}
-}
-
-func (w *Workers) work() {
-	for e := range w.jobs {
-		w.host.Run(e)
-		w.busy.Add(-1)
-		w.poke()
 	}
 }

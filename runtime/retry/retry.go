@@ -87,6 +87,8 @@ func (m *Mechanism) settle(h *engine.Hop, branch engine.Branch, e engine.Entry) 
 	if branch.Error == nil {
 		if m.RecordAll || e.Attempts > 0 {
 			h.Record(branch, &e, engine.Finished, "")
+		} else {
+			h.Unrecorded(branch)
 		}
 		if watcher, watches := m.Decider.(engine.SuccessWatcher); watches {
 			watcher.Succeeded(h, branch)

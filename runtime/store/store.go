@@ -56,10 +56,12 @@ type Work interface {
 	// It gives the number waiting in each node that the units' entries or counts named.
 	Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error)
 
-	// Claim hands out a holder's first unclaimed entries that are due, with their records.
+	// Claim hands out a track's first unclaimed entries that are due, with their records.
 	// They stay stored and claimed until a unit removes them, Release is called or the process ends.
-	Claim(ctx context.Context, holder engine.NodeKey, now time.Time, window Window) (Claimed, error)
+	Claim(ctx context.Context, holder engine.NodeKey, track string, now time.Time, window Window) (Claimed, error)
 	Release(ctx context.Context, entries []*engine.Entry) error
+	// Tracks counts the entries in each of a holder's tracks that has any.
+	Tracks(ctx context.Context, holder engine.NodeKey) (map[string]int64, error)
 	// Waiting lists a holder's entries, claimed ones too, in the order in which they run.
 	Waiting(ctx context.Context, holder engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
 	// Scheduled lists the entries of some holders that have a due time, soonest first.
@@ -67,9 +69,9 @@ type Work interface {
 	// Hasten makes the entry that retries an exchange due now, or for a zero id all of the holder's, and counts those
 	// that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
 	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (int64, error)
-	// Purge removes and counts the entries that a holder has now, claimed ones too, and finishes
+	// Purge removes and counts the entries that a holder has now in some tracks, or in all, claimed ones too, and finishes
 	// their chains. It works in batches, between which commits go on.
-	Purge(ctx context.Context, holder engine.NodeKey) (int64, error)
+	Purge(ctx context.Context, holder engine.NodeKey, tracks ...string) (int64, error)
 	// WaitingInRun counts the entries whose record has that Trace.Run.
 	WaitingInRun(ctx context.Context, run record.ID) (int64, error)
 

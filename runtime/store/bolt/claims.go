@@ -12,14 +12,14 @@ import (
 	"pinflow/runtime/store/codec"
 )
 
-// maxGaps bounds the memory for entries that arrive behind a holder's position.
+// maxGaps bounds the memory for entries that arrive behind a track's position.
 const maxGaps = 4096
 
 // move is something that a transaction did and that claims must follow.
 type move struct {
-	kind   moveKind
-	holder engine.NodeKey
-	at     place
+	kind  moveKind
+	track trackID
+	at    place
 }
 
 type moveKind uint8
@@ -27,19 +27,19 @@ type moveKind uint8
 const (
 	entryAdded moveKind = iota
 	entryRemoved
-	holderGone
+	trackGone
 )
 
-// claims is what has been handed out, by holder.
+// claims is what has been handed out, by track.
 type claims struct {
-	mu      sync.Mutex
-	holders map[engine.NodeKey]*holderClaims
+	mu     sync.Mutex
+	tracks map[trackID]*trackClaims
 }
 
-// holderClaims knows where a holder's unclaimed entries are: in gaps, or from
+// trackClaims knows where a track's unclaimed entries are: in gaps, or from
 // position on. A claim takes its snapshot with the lock held, and a move is
 // followed only once it can be seen, so no claim sees a removed entry as free.
-type holderClaims struct {
+type trackClaims struct {
 	mu       sync.Mutex
 	claimed  map[place]struct{}
 	position place
@@ -47,39 +47,39 @@ type holderClaims struct {
 	gaps []place
 }
 
-func (c *claims) of(holder engine.NodeKey) *holderClaims {
+func (c *claims) of(track trackID) *trackClaims {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	h := c.holders[holder]
+	h := c.tracks[track]
 	if h == nil {
-		if c.holders == nil {
-			c.holders = map[engine.NodeKey]*holderClaims{}
+		if c.tracks == nil {
+			c.tracks = map[trackID]*trackClaims{}
 		}
-		h = &holderClaims{claimed: map[place]struct{}{}}
-		c.holders[holder] = h
+		h = &trackClaims{claimed: map[place]struct{}{}}
+		c.tracks[track] = h
 	}
 	return h
 }
 
-func (c *claims) forget(holder engine.NodeKey) {
+func (c *claims) forget(track trackID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.holders, holder)
+	delete(c.tracks, track)
 }
 
 func (c *claims) follow(moves []move) {
 	for len(moves) > 0 {
-		holder := moves[0].holder
-		h := c.of(holder)
+		track := moves[0].track
+		h := c.of(track)
 		h.mu.Lock()
-		for ; len(moves) > 0 && moves[0].holder == holder; moves = moves[1:] {
+		for ; len(moves) > 0 && moves[0].track == track; moves = moves[1:] {
 			switch m := moves[0]; m.kind {
 			case entryAdded:
 				h.offer(m.at)
 			case entryRemoved:
 				delete(h.claimed, m.at)
-			case holderGone:
-				c.forget(holder)
+			case trackGone:
+				c.forget(track)
 			}
 		}
 		h.mu.Unlock()
@@ -87,7 +87,7 @@ func (c *claims) follow(moves []move) {
 }
 
 // offer makes sure that a later claim looks at a place.
-func (h *holderClaims) offer(at place) {
+func (h *trackClaims) offer(at place) {
 	if at.compare(h.position) >= 0 {
 		return
 	}
@@ -99,8 +99,8 @@ func (h *holderClaims) offer(at place) {
 	}
 }
 
-// unclaimed walks a holder's unclaimed entries in order.
-func (h *holderClaims) unclaimed(n *nodeState) iter.Seq2[place, []byte] {
+// unclaimed walks a track's unclaimed entries in order.
+func (h *trackClaims) unclaimed(n *track) iter.Seq2[place, []byte] {
 	return func(yield func(place, []byte) bool) {
 		visit := func(at place, value []byte) bool {
 			_, claimed := h.claimed[at]
@@ -120,7 +120,7 @@ func (h *holderClaims) unclaimed(n *nodeState) iter.Seq2[place, []byte] {
 }
 
 // take claims entries that were the first unclaimed ones.
-func (h *holderClaims) take(entries []*engine.Entry) {
+func (h *trackClaims) take(entries []*engine.Entry) {
 	if len(entries) == 0 {
 		return
 	}
@@ -138,13 +138,13 @@ func (h *holderClaims) take(entries []*engine.Entry) {
 }
 
 // Claim implements store.Work. It only reads, so it never waits for a sync.
-func (s *Store) Claim(ctx context.Context, holder engine.NodeKey, now time.Time, window store.Window) (store.Claimed, error) {
-	h := s.claims.of(holder)
+func (s *Store) Claim(ctx context.Context, holder engine.NodeKey, track string, now time.Time, window store.Window) (store.Claimed, error) {
+	h := s.claims.of(trackID{holder, track})
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var claimed store.Claimed
 	err := s.read(ctx, func(t *txn) error {
-		if n := t.node(holder); n.live && n.entries != nil {
+		if n := t.track(holder, track); n.live && n.entries != nil {
 			claimed = t.due(n, h, now, window)
 		}
 		return nil
@@ -156,7 +156,7 @@ func (s *Store) Claim(ctx context.Context, holder engine.NodeKey, now time.Time,
 	return claimed, nil
 }
 
-func (t *txn) due(n *nodeState, h *holderClaims, now time.Time, window store.Window) (claimed store.Claimed) {
+func (t *txn) due(n *track, h *trackClaims, now time.Time, window store.Window) (claimed store.Claimed) {
 	notDue, size := placeOf(now.Add(time.Nanosecond), 0), 0
 	for at, value := range h.unclaimed(n) {
 		if at.compare(notDue) >= 0 {
@@ -182,7 +182,7 @@ func (t *txn) due(n *nodeState, h *holderClaims, now time.Time, window store.Win
 // Release implements store.Work. It needs no disk, so it works when ctx has ended too.
 func (s *Store) Release(_ context.Context, entries []*engine.Entry) error {
 	for _, e := range entries {
-		h, at := s.claims.of(e.Holder), placeOf(e.Due, e.Seq)
+		h, at := s.claims.of(trackID{e.Holder, e.Track}), placeOf(e.Due, e.Seq)
 		h.mu.Lock()
 		if _, claimed := h.claimed[at]; claimed {
 			delete(h.claimed, at)

@@ -43,7 +43,7 @@ func (t *txn) admit(unit *engine.Unit, now time.Time) (engine.Outcome, []byte) {
 		earlier = t.mark(unit.Once.Node, unit.Once.Key, now)
 	}
 	if e := unit.Claimed; e != nil {
-		n, at := t.node(e.Holder), placeOf(e.Due, e.Seq)
+		n, at := t.track(e.Holder, e.Track), placeOf(e.Due, e.Seq)
 		var stored bool
 		if earlier == nil {
 			_, stored = t.takeEntry(n, at)
@@ -72,7 +72,7 @@ func (t *txn) apply(unit *engine.Unit, now time.Time) {
 	}
 	for i := range unit.Entries {
 		e := &unit.Entries[i]
-		if n := t.node(e.Holder); n.live {
+		if n := t.track(e.Holder, e.Track); n.live {
 			t.addEntry(n, *e)
 		} else {
 			t.strand(e, owner{unit.Flow, unit.Revision, e.Node}, now)

@@ -1,9 +1,7 @@
 package bolt
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"math"
 	"time"
 
@@ -13,36 +11,17 @@ import (
 	"pinflow/runtime/store/codec"
 )
 
-// seek moves the node's cursor to an entry, and gives what the cursor does.
-func (n *nodeState) seek(at place) (key, value []byte) {
-	if n.entries != nil {
-		if key, value := n.cursor.Seek(at[:]); bytes.Equal(key, at[:]) {
-			return key, value
-		}
-	}
-	return nil, nil
-}
-
-// find gives the value of an entry, or nil.
-func (n *nodeState) find(at place) []byte {
-	key, value := n.seek(at)
-	if key == nil {
-		return nil
-	}
-	return whole(n.entries, key, value)
-}
-
 // entry decodes an entry as it is stored: without a record that is in its chain, and not detached.
-func (t *txn) entry(n *nodeState, at place, value []byte) engine.Entry {
+func (t *txn) entry(n *track, at place, value []byte) engine.Entry {
 	r := codec.NewReader(value)
 	e := r.Entry()
 	t.check(r.Close())
-	e.Holder, e.Due, e.Seq = n.key, at.due(), at.seq()
+	e.Holder, e.Track, e.Due, e.Seq = n.key, n.name, at.due(), at.seq()
 	return e
 }
 
 // entryWithRecord decodes an entry and fetches its record, which is not detached.
-func (t *txn) entryWithRecord(n *nodeState, at place, value []byte) engine.Entry {
+func (t *txn) entryWithRecord(n *track, at place, value []byte) engine.Entry {
 	e := t.entry(n, at, value)
 	if e.InChain() {
 		var found bool
@@ -53,9 +32,9 @@ func (t *txn) entryWithRecord(n *nodeState, at place, value []byte) engine.Entry
 	return e
 }
 
-func (t *txn) addEntry(n *nodeState, e engine.Entry) {
+func (t *txn) addEntry(n *track, e engine.Entry) {
 	if n.entries == nil {
-		b, err := t.tx.CreateBucket(entriesName(n.key))
+		b, err := t.tx.CreateBucket(entriesName(n.id()))
 		if t.check(err); err != nil {
 			return
 		}
@@ -78,30 +57,32 @@ func (t *txn) addEntry(n *nodeState, e engine.Entry) {
 	at, w := placeOf(e.Due, e.Seq), t.writer()
 	w.Entry(&e)
 	t.put(n.entries, at[:], t.seal(&w))
+	t.check(n.entries.SetSequence(n.entries.Sequence() + 1))
 	n.count(engine.Counts{Waiting: 1})
 	t.countRun(e.Record.Trace.Run, 1)
-	t.moves = append(t.moves, move{entryAdded, n.key, at})
+	t.moves = append(t.moves, move{entryAdded, n.id(), at})
 }
 
 // takeEntry removes an entry, and gives it as it was stored.
-func (t *txn) takeEntry(n *nodeState, at place) (engine.Entry, bool) {
+func (t *txn) takeEntry(n *track, at place) (engine.Entry, bool) {
 	key, value := n.seek(at)
 	if key == nil {
 		return engine.Entry{}, false
 	}
 	e := t.entry(n, at, whole(n.entries, key, value))
 	t.deleteAt(n.cursor, key, value)
+	t.check(n.entries.SetSequence(n.entries.Sequence() - 1))
 	n.count(engine.Counts{Waiting: -1})
 	if !e.Due.IsZero() {
 		n.timed--
 	}
 	t.countRun(e.Record.Trace.Run, -1)
-	t.moves = append(t.moves, move{entryRemoved, n.key, at})
+	t.moves = append(t.moves, move{entryRemoved, n.id(), at})
 	return e, true
 }
 
 // takeBatch removes entries up to a Seq, from a place on, while the batch has room. It gives where to go on.
-func (t *txn) takeBatch(n *nodeState, from place, lastSeq uint64, used *budget, each func(*engine.Entry)) place {
+func (t *txn) takeBatch(n *track, from place, lastSeq uint64, used *budget, each func(*engine.Entry)) place {
 	if n.entries == nil {
 		return from
 	}
@@ -123,19 +104,32 @@ func (t *txn) takeBatch(n *nodeState, from place, lastSeq uint64, used *budget, 
 }
 
 // Purge implements store.Work.
-func (s *Store) Purge(ctx context.Context, holder engine.NodeKey) (purged int64, err error) {
+func (s *Store) Purge(ctx context.Context, holder engine.NodeKey, tracks ...string) (purged int64, err error) {
 	var lastSeq uint64
 	err = s.read(ctx, func(t *txn) error {
-		lastSeq = t.node(holder).lastSeq
+		if lastSeq = t.node(holder).lastSeq; tracks == nil {
+			for _, k := range t.tracksOf(holder) {
+				tracks = append(tracks, k.name)
+			}
+		}
 		return nil
 	})
-	for from := (place{}); err == nil; {
+	for i := 0; i < len(tracks) && err == nil; i++ {
+		var some int64
+		some, err = s.purgeTrack(ctx, trackID{holder, tracks[i]}, lastSeq)
+		purged += some
+	}
+	return purged, err
+}
+
+func (s *Store) purgeTrack(ctx context.Context, id trackID, lastSeq uint64) (purged int64, err error) {
+	for from := (place{}); ; {
 		var used budget
 		var next place
 		err = s.write(ctx, func(t *txn) error {
-			if n := t.node(holder); n.live {
+			if k := t.track(id.holder, id.name); k.live {
 				now := time.Now()
-				next = t.takeBatch(n, from, lastSeq, &used, func(e *engine.Entry) { t.purge(n, e, now) })
+				next = t.takeBatch(k, from, lastSeq, &used, func(e *engine.Entry) { t.purge(k.nodeState, e, now) })
 			}
 			if used.rows == 0 {
 				return errUnchanged
@@ -143,7 +137,7 @@ func (s *Store) Purge(ctx context.Context, holder engine.NodeKey) (purged int64,
 			return nil
 		})
 		if err != nil {
-			break
+			return purged, err
 		}
 		purged += int64(used.rows)
 		switch {
@@ -155,7 +149,6 @@ func (s *Store) Purge(ctx context.Context, holder engine.NodeKey) (purged int64,
 			from = place{}
 		}
 	}
-	return purged, err
 }
 
 func (t *txn) purge(n *nodeState, e *engine.Entry, now time.Time) {
@@ -171,51 +164,20 @@ func (t *txn) purge(n *nodeState, e *engine.Entry, now time.Time) {
 
 func (t *txn) disposeEntries(n *nodeState, gone removal, used *budget) {
 	now := time.Now()
-	t.takeBatch(n, place{}, math.MaxUint64, used, func(e *engine.Entry) {
-		if gone.disposal == store.Purge {
-			t.purge(n, e, now)
-		} else {
-			t.strand(e, gone.owner, now)
-		}
-	})
-}
-
-// Waiting implements store.Work.
-func (s *Store) Waiting(ctx context.Context, holder engine.NodeKey, paging store.Paging) (page store.Page[store.WaitingEntry], err error) {
-	list := fmt.Sprint("waiting ", holder)
-	at, err := readCursor(list, paging.Cursor)
-	if err != nil {
-		return page, err
-	}
-	err = s.read(ctx, func(t *txn) error {
-		n := t.node(holder)
-		if !n.live || n.entries == nil {
-			return nil
-		}
-		page.Total = n.counts.Waiting
-		for key, value := range keys(n.entries, nil, append(at.last, 0)) {
-			if full(paging, len(page.Items)) {
-				page.Next = at.cursor(list)
-				break
+	for _, k := range t.tracksOf(n.key) {
+		t.takeBatch(k, place{}, math.MaxUint64, used, func(e *engine.Entry) {
+			if gone.disposal == store.Purge {
+				t.purge(n, e, now)
+			} else {
+				t.strand(e, gone.owner, now)
 			}
-			e := t.entryWithRecord(n, place(key), whole(n.entries, key, value))
-			page.Items, at.last = append(page.Items, t.preview(e)), key
+		})
+		if used.spent() {
+			return
 		}
-		return nil
-	})
-	return page, err
-}
-
-func (t *txn) preview(e engine.Entry) store.WaitingEntry {
-	item := store.WaitingEntry{Entry: e, PayloadSize: len(e.Record.Payload)}
-	if item.PayloadSize > store.MaxPreviewBytes {
-		item.Record.Payload, item.Record.JSON = e.Record.Payload[:store.MaxPreviewBytes], false
+		t.check(t.tx.DeleteBucket(entriesName(k.id())))
+		t.moves = append(t.moves, move{kind: trackGone, track: k.id()})
 	}
-	codec.Detach(&item.Record)
-	if last, found := t.exchange(e.Last); found {
-		item.LastError = last.Error
-	}
-	return item
 }
 
 func (t *txn) countRun(run record.ID, change int64) {

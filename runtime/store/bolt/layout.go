@@ -91,9 +91,9 @@ func (t *txn) setFreelistUnwritten(unwritten bool) {
 
 func nodeKey(node engine.NodeKey) []byte { return binary.BigEndian.AppendUint64(nil, uint64(node)) }
 
-// entriesName names a holder's bucket. It lies in the root, which saves each commit a page.
-func entriesName(holder engine.NodeKey) []byte {
-	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 16), "waiting:"...), uint64(holder))
+// entriesName names a track's bucket. It lies in the root, which saves each commit a page.
+func entriesName(id trackID) []byte {
+	return append(binary.BigEndian.AppendUint64(append(make([]byte, 0, 16), "waiting:"...), uint64(id.holder)), id.name...)
 }
 
 const (

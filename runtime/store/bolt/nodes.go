@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"go.etcd.io/bbolt"
-
 	"pinflow/engine"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
@@ -24,9 +22,7 @@ type nodeState struct {
 	// timed counts the entries that have a due time.
 	timed   int64
 	changed bool
-	// entries is nil until the node first holds one.
-	entries *bbolt.Bucket
-	cursor  *bbolt.Cursor
+	tracks  map[string]*track
 }
 
 func (t *txn) node(key engine.NodeKey) *nodeState {
@@ -39,19 +35,11 @@ func (t *txn) node(key engine.NodeKey) *nodeState {
 		n.live, n.counts, n.lastSeq, n.timed = true, r.Counts(), r.Uint(), r.Int()
 		t.check(r.Close())
 	}
-	n.setEntries(t.tx.Bucket(entriesName(key)))
 	if t.nodes == nil {
 		t.nodes = map[engine.NodeKey]*nodeState{}
 	}
 	t.nodes[key] = n
 	return n
-}
-
-func (n *nodeState) setEntries(b *bbolt.Bucket) {
-	if b != nil {
-		b.FillPercent = fillAscending
-		n.entries, n.cursor = b, b.Cursor()
-	}
 }
 
 func (n *nodeState) count(counts engine.Counts) {
@@ -204,10 +192,6 @@ func (t *txn) disposeBatch() bool {
 		if used.spent() {
 			return true
 		}
-		if n.entries != nil {
-			t.check(t.tx.DeleteBucket(entriesName(n.key)))
-		}
-		t.moves = append(t.moves, move{kind: holderGone, holder: n.key})
 		t.delete(removed, key)
 		used.spend(0)
 	}

@@ -128,7 +128,7 @@ func TestRandomDamageGivesAnErrorOrTheRightRecords(t *testing.T) {
 		var claimed store.Claimed
 		s, err := Open(folderWith(t, data))
 		if err == nil {
-			claimed, err = s.Claim(t.Context(), holder, time.Now(), store.Window{Records: records, Bytes: 1 << 30})
+			claimed, err = s.Claim(t.Context(), holder, "", time.Now(), store.Window{Records: records, Bytes: 1 << 30})
 			crash(t, s)
 		}
 		if errors.Is(err, ErrDamaged) {

@@ -3,7 +3,6 @@ package bolt
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"pinflow/engine"
@@ -14,7 +13,7 @@ import (
 // StartRetries implements store.History.
 func (s *Store) StartRetries(ctx context.Context, holder engine.NodeKey, retries []store.Retry, now time.Time, documents ...store.Change) error {
 	return s.write(ctx, func(t *txn) error {
-		n := t.node(holder)
+		n := t.track(holder, "")
 		if !n.live {
 			return fmt.Errorf("the holder of manual retries: %w", store.ErrNotFound)
 		}
@@ -29,7 +28,7 @@ func (s *Store) StartRetries(ctx context.Context, holder engine.NodeKey, retries
 	})
 }
 
-func (t *txn) startRetry(n *nodeState, retry *store.Retry, now time.Time) (record.ID, error) {
+func (t *txn) startRetry(n *track, retry *store.Retry, now time.Time) (record.ID, error) {
 	of, found := t.exchange(retry.Of)
 	if !found {
 		return record.ID{}, store.ErrNotFound
@@ -59,63 +58,17 @@ func (t *txn) startRetry(n *nodeState, retry *store.Retry, now time.Time) (recor
 	return x.ID, nil
 }
 
-// firstTimed sorts behind the entries that are due at once, and before all others.
-var firstTimed = placeOf(time.Time{}.Add(1), 0)
-
-// Scheduled implements store.Work.
-func (s *Store) Scheduled(ctx context.Context, holders []engine.NodeKey, paging store.Paging) (page store.Page[store.WaitingEntry], err error) {
-	const list = "scheduled"
-	at, err := readCursor(list, paging.Cursor)
-	if err != nil {
-		return page, err
-	}
-	type candidate struct {
-		order  []byte // its place, then its holder
-		holder *nodeState
-	}
-	from := firstTimed
-	copy(from[:], at.last)
-	err = s.read(ctx, func(t *txn) error {
-		var first []candidate
-		for _, holder := range holders {
-			n := t.node(holder)
-			if page.Total += n.timed; n.timed == 0 {
-				continue
-			}
-			taken := 0
-			for key := range keys(n.entries, nil, from[:]) {
-				if order := slices.Concat(key, nodeKey(holder)); slices.Compare(order, at.last) > 0 {
-					first = append(first, candidate{order, n})
-					if taken++; full(paging, taken-1) {
-						break
-					}
-				}
-			}
-		}
-		slices.SortFunc(first, func(a, b candidate) int { return slices.Compare(a.order, b.order) })
-		for _, c := range first {
-			if full(paging, len(page.Items)) {
-				page.Next = at.cursor(list)
-				break
-			}
-			p := place(c.order)
-			page.Items, at.last = append(page.Items, t.preview(t.entryWithRecord(c.holder, p, c.holder.find(p)))), c.order
-		}
-		return nil
-	})
-	return page, err
-}
-
 // Hasten implements store.Work.
 func (s *Store) Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (moved int64, err error) {
 	for more := true; more && err == nil; {
 		var used budget
 		err = s.write(ctx, func(t *txn) error {
-			n := t.node(holder)
-			for _, at := range t.notDue(n, exchange, now, &used) {
-				e, _ := t.takeEntry(n, at)
-				e.Due = now
-				t.addEntry(n, e)
+			for _, n := range t.tracksOf(holder) {
+				for _, at := range t.notDue(n, exchange, now, &used) {
+					e, _ := t.takeEntry(n, at)
+					e.Due = now
+					t.addEntry(n, e)
+				}
 			}
 			if used.rows == 0 {
 				return errUnchanged
@@ -130,7 +83,7 @@ func (s *Store) Hasten(ctx context.Context, holder engine.NodeKey, exchange reco
 }
 
 // notDue gives a batch of the entries that are due after now: all, or the one that retries an exchange.
-func (t *txn) notDue(n *nodeState, exchange record.ID, now time.Time, used *budget) (found []place) {
+func (t *txn) notDue(n *track, exchange record.ID, now time.Time, used *budget) (found []place) {
 	from := appendTime(nil, now.Add(1))
 	var prefix []byte
 	if !exchange.IsZero() {

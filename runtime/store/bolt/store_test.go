@@ -65,7 +65,7 @@ func commit(t testing.TB, s *Store, units []*engine.Unit) map[engine.NodeKey]int
 
 func claim(t testing.TB, s *Store, holder engine.NodeKey, records int) []*engine.Entry {
 	t.Helper()
-	claimed, err := s.Claim(t.Context(), holder, time.Now(), store.Window{Records: records, Bytes: 1 << 30})
+	claimed, err := s.Claim(t.Context(), holder, "", time.Now(), store.Window{Records: records, Bytes: 1 << 30})
 	check(t, err)
 	return claimed.Entries
 }

@@ -77,7 +77,7 @@ func Detach(rec *record.Record) {
 	}
 }
 
-// Entry writes an entry without Holder, Due and Seq, which are its key. Of a
+// Entry writes an entry without Holder, Track, Due and Seq, which are its key. Of a
 // record that is in its chain, only the run is written.
 func (w *Writer) Entry(e *engine.Entry) {
 	w.Time(e.Since)

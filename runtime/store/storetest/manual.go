@@ -123,6 +123,6 @@ var manualTests = map[string]func(*fixture){
 		equal(f, "again", must(f.store.Hasten(f.Context(), holder, late, second(11)))(f), 0)
 		equal(f, "order", scheduled(), []record.ID{late, soon, middle})
 		equal(f, "all", must(f.store.Hasten(f.Context(), holder, record.ID{}, second(12)))(f), 2)
-		equal(f, "due", len(must(f.store.Claim(f.Context(), holder, second(12), wide))(f).Entries), 4)
+		equal(f, "due", len(must(f.store.Claim(f.Context(), holder, "", second(12), wide))(f).Entries), 4)
 	},
 }

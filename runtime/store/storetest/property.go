@@ -180,7 +180,7 @@ func (p *play) finish(claimed *engine.Entry) *engine.Unit {
 
 func (p *play) claimSome() {
 	holder, now, records := p.holder(), second(p.clock), 1+p.random.IntN(6)
-	got := must(p.store.Claim(p.Context(), holder, now, store.Window{Records: records, Bytes: wide.Bytes}))(p.fixture)
+	got := must(p.store.Claim(p.Context(), holder, "", now, store.Window{Records: records, Bytes: wide.Bytes}))(p.fixture)
 	want, nextDue := p.model.claim(holder, now, records)
 	equal(p.fixture, "number, more and next due", []any{len(got.Entries), got.More, got.NextDue}, []any{len(want), len(want) == records, nextDue})
 	for i, e := range got.Entries {

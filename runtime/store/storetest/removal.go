@@ -98,7 +98,7 @@ var removalTests = map[string]func(*fixture){
 		var worker sync.WaitGroup
 		worker.Go(func() { f.drain(holder, &ended) })
 		purged, err := f.store.Purge(f.Context(), holder)
-		left, _ := f.store.Claim(f.Context(), holder, future, wide)
+		left, _ := f.store.Claim(f.Context(), holder, "", future, wide)
 		ended.Store(true)
 		worker.Wait()
 		f.ok(err)

@@ -18,7 +18,7 @@ type Opener func() (store.Store, error)
 
 // Run checks a store. Each call of fresh makes new, empty data for one test.
 func Run(t *testing.T, fresh func(t *testing.T) Opener) {
-	for _, group := range []map[string]func(*fixture){documentTests, workTests, removalTests, historyTests, manualTests, searchTests, journalTests, modelTests()} {
+	for _, group := range []map[string]func(*fixture){documentTests, workTests, removalTests, historyTests, manualTests, searchTests, journalTests, sharingTests, modelTests()} {
 		for name, test := range group {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -110,7 +110,7 @@ func (f *fixture) hold(holder engine.NodeKey, due time.Time, payloads ...string)
 
 func (f *fixture) claim(holder engine.NodeKey, window store.Window) store.Claimed {
 	f.Helper()
-	return must(f.store.Claim(f.Context(), holder, future, window))(f)
+	return must(f.store.Claim(f.Context(), holder, "", future, window))(f)
 }
 
 func (f *fixture) exchanges(query store.Query) []store.Exchange {

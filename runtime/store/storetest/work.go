@@ -65,9 +65,9 @@ var workTests = map[string]func(*fixture){
 	"an entry is never handed out early": func(f *fixture) {
 		holder := f.deploy()
 		f.hold(holder, past, "a")
-		early := must(f.store.Claim(f.Context(), holder, past.Add(-time.Nanosecond), wide))(f)
+		early := must(f.store.Claim(f.Context(), holder, "", past.Add(-time.Nanosecond), wide))(f)
 		equal(f, "early", early, store.Claimed{NextDue: past})
-		equal(f, "on time", payloads(must(f.store.Claim(f.Context(), holder, past, wide))(f).Entries), []string{"a"})
+		equal(f, "on time", payloads(must(f.store.Claim(f.Context(), holder, "", past, wide))(f).Entries), []string{"a"})
 	},
 
 	"a window bounds records and bytes, but lets one entry through": func(f *fixture) {
@@ -162,7 +162,7 @@ var workTests = map[string]func(*fixture){
 func (f *fixture) drain(holder engine.NodeKey, written *atomic.Bool) (got []string) {
 	for {
 		last := written.Load()
-		claimed, err := f.store.Claim(f.Context(), holder, future, store.Window{Records: 7, Bytes: 1 << 20})
+		claimed, err := f.store.Claim(f.Context(), holder, "", future, store.Window{Records: 7, Bytes: 1 << 20})
 		if err == nil {
 			_, err = f.store.Commit(f.Context(), each(claimed.Entries, func(e *engine.Entry) *engine.Unit { return &engine.Unit{Claimed: e} }))
 		}
