@@ -1,71 +1,100 @@
 import "../pages.css";
-import { Inbox, SearchX } from "lucide-react";
+import "../records/records.css";
+import { ArrowLeft, Inbox, SearchX } from "lucide-react";
 import { Link } from "wouter";
 import { api, body, type Schemas } from "../../api/client";
-import { usePages } from "../../api/usePages";
 import { Button } from "../../ui/Button";
 import { count, counted } from "../../ui/format";
-import { ErrorNotice, Notice } from "../../ui/Notice";
+import { Badge, ErrorNotice } from "../../ui/Notice";
 import { Empty, Loading, Page } from "../../ui/Page";
-import { type Column, Table } from "../../ui/Table";
+import type { Column } from "../../ui/Table";
 import { Time } from "../../ui/Time";
 import { useParam } from "../../ui/useParam";
-import { clearFilter, FilterBar, isFiltered, useFilter } from "../records/FilterBar";
-import { DeadLetterDrawer, deadLetterListKey } from "./DeadLetterDrawer";
-
-const limit = 200;
+import { ExchangeDrawer } from "../exchanges/ExchangeDrawer";
+import { FilterBar, FlowFilter, NodeFilter, TextFilter } from "../records/FilterBar";
+import { clearFilter, useFilter } from "../records/filter";
+import { useCauses } from "../records/history";
+import { firstLine, Place, RecordName } from "../records/parts";
+import { RecordList } from "../records/RecordList";
+import { AllReplays, CurrentReplays } from "../retrying/Replays";
+import { RetryButtons, RetryDialogs } from "../retrying/RetryMany";
+import { DiscardButton, DownloadButton } from "./actions";
+import { Causes } from "./Causes";
 
 const columns: Column<Schemas["DeadLetter"]>[] = [
-  { title: "Failed", width: 110, cell: ({ failedAt }) => <Time at={failedAt} /> },
-  { title: "Flow", width: 180, cell: ({ flow }) => flow },
-  { title: "Node", width: 180, cell: ({ node, failedNode }) => (node === failedNode ? node : `${node} → ${failedNode}`) },
-  { title: "Error", cell: ({ error }) => error.slice(0, 400).split("\n")[0] },
+  { title: "Failed", width: 104, cell: ({ failedAt }) => <Time at={failedAt} /> },
+  { title: "Record", width: 260, cell: RecordName },
+  { title: "Where", width: 220, cell: Place },
+  {
+    title: "Error",
+    cell: ({ error, retrying }) => (
+      <>
+        {retrying && <Badge tone="accent">Retrying</Badge>} {firstLine(error)}
+      </>
+    ),
+  },
   { title: "Attempts", width: 90, number: true, cell: ({ attempts }) => count(attempts) },
 ];
 
 export default function DeadLettersPage() {
   const filter = useFilter();
-  const [openId, open] = useParam("id");
-  const letters = usePages(
-    [...deadLetterListKey, filter],
-    (cursor) => body(api.GET("/api/deadletters", { params: { query: { ...filter, limit, cursor } } })),
-    // A search reads payloads, so it is not repeated unasked.
-    filter.q ? undefined : 3000,
-  );
-  const { last, items } = letters;
-  const stoppedEarly = last?.complete === false;
-  // Scrolling fetches the matches that were found; only the button searches on.
-  const allFoundAreShown = stoppedEarly && items.length >= letters.total;
-  const searchOn = (
-    <Button busy={letters.isFetching} onClick={letters.more}>
-      Search further
-    </Button>
+  const [[flow], [node], [cause], [status]] = [useParam("flow"), useParam("node"), useParam("cause"), useParam("status")];
+  const [view, setView] = useParam("view");
+  const { data: causes, error, isPending } = useCauses({ flow, node });
+  // Causes can be narrowed by flow and node alone.
+  const narrowed = filter.length > [flow, node].filter(Boolean).length;
+  const grouped = !narrowed && !view;
+  const total = causes?.reduce((sum, each) => sum + each.count, 0) ?? 0;
+  const opened = causes?.filter((each) => each.id === cause && each.status === status) ?? [];
+  const empty = filter.length > 0 ? <NoMatch /> : <NoneAtAll />;
+  const actions = (
+    <>
+      {cause && (
+        <Link to="/deadletters" className="button">
+          <ArrowLeft /> All causes
+        </Link>
+      )}
+      {!narrowed && <Button onClick={() => setView(grouped ? "list" : "")}>{grouped ? "List all" : "Group by cause"}</Button>}
+      <AllReplays />
+    </>
   );
   return (
-    <Page title="Dead letters">
-      <FilterBar>
-        <span className="tally">{last && `${counted(letters.total, "dead letter")}${stoppedEarly ? " so far" : ""}`}</span>
+    <Page title="Dead letters" actions={actions}>
+      <CurrentReplays recent />
+      <FilterBar tally={grouped && causes?.length ? `${counted(total, "dead letter")}, ${counted(causes.length, "cause")}` : ""}>
+        <TextFilter />
+        <FlowFilter />
+        <NodeFilter />
       </FilterBar>
-      <ErrorNotice error={letters.error} />
-      {stoppedEarly && (
-        <Notice tone="warn" actions={allFoundAreShown && searchOn}>
-          The search stopped early, and older dead letters may match too. Choosing a flow or node narrows it.
-        </Notice>
+      {grouped && <ErrorNotice error={error} />}
+      {grouped && isPending && <Loading />}
+      {grouped && causes && (causes.length > 0 ? <Causes causes={causes} /> : empty)}
+      {opened.length === 1 && (
+        <div>
+          <Causes causes={opened} />
+        </div>
       )}
-      {letters.isPending && <Loading />}
-      {last && items.length === 0 && !stoppedEarly && (isFiltered(filter) ? <NoMatch /> : <NoneAtAll />)}
-      {items.length > 0 && (
-        <Table
-          key={JSON.stringify(filter)}
+      {!grouped && (
+        <RecordList
+          key={filter.join()}
           label="Dead letters"
+          noun="dead letter"
+          filter={[...filter, "DeadLetter:1:true"]}
+          fetchPage={(query) => body(api.GET("/api/deadletters", { params: { query } }))}
           columns={columns}
-          rows={items}
-          keyOf={({ id }) => id}
-          onOpen={({ id }) => open(id)}
-          onEnd={allFoundAreShown ? undefined : letters.more}
+          timeOf={({ failedAt }) => failedAt}
+          actions={(selected) => (
+            <>
+              <RetryButtons selected={selected} />
+              <DownloadButton selected={selected} />
+              <DiscardButton selected={selected} />
+            </>
+          )}
+          empty={empty}
         />
       )}
-      {openId && <DeadLetterDrawer key={openId} id={openId} onClose={() => open("")} />}
+      <ExchangeDrawer />
+      <RetryDialogs />
     </Page>
   );
 }

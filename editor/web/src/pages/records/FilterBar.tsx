@@ -5,56 +5,54 @@ import { Button } from "../../ui/Button";
 import { SearchBox } from "../../ui/SearchBox";
 import { setParams, useParam } from "../../ui/useParam";
 import { useFlows } from "../flows/useFlows";
+import { clearFilter, useFilter } from "./filter";
 
-export interface Filter {
-  flow: string;
-  node: string;
-  q: string;
-}
-
-export function useFilter(): Filter {
-  return { flow: useParam("flow")[0], node: useParam("node")[0], q: useParam("q")[0] };
-}
-
-export const isFiltered = ({ flow, node, q }: Filter): boolean => Boolean(flow || node || q);
-export const clearFilter = (): void => setParams({ flow: "", node: "", q: "" });
-const search = (q: string): void => setParams({ q });
-
-/** Filters records by flow, node and text, through the address. Its children follow the filters. */
-export function FilterBar({ children }: { children?: ReactNode }) {
-  const filter = useFilter();
-  const { items: flows, more } = useFlows({ limit: 1000 });
-  useEffect(() => more(), [more]);
-  const status = useQuery({
-    queryKey: ["filter-nodes", filter.flow],
-    queryFn: () => body(api.GET("/api/flows/{id}/status", { params: { path: { id: filter.flow } } })),
-    enabled: filter.flow !== "",
-  });
+/** Its children are filters that live in the address. `tally` counts what they let through. */
+export function FilterBar({ tally, children }: { tally?: string; children: ReactNode }) {
+  const filtered = useFilter().length > 0;
   return (
     <div className="filter-bar">
-      <SearchBox label="Search errors, payloads and record ids" value={filter.q} onChange={search} />
-      <Choice
-        label="Flow"
-        all="All flows"
-        value={filter.flow}
-        choices={new Map(flows.map(({ id, name }) => [id, name ? `${name} (${id})` : id]))}
-        onChange={(flow) => setParams({ flow, node: "" })}
-      />
-      <Choice
-        label="Node"
-        all="All nodes"
-        value={filter.node}
-        choices={new Map(Object.keys(status.data?.nodes ?? {}).map((id) => [id, id]))}
-        onChange={(node) => setParams({ node })}
-      />
-      {isFiltered(filter) && (
+      {children}
+      {filtered && (
         <Button look="quiet" onClick={clearFilter}>
           Clear
         </Button>
       )}
-      {children}
+      <span className="tally">{tally}</span>
     </div>
   );
+}
+
+export function TextFilter() {
+  const [text, search] = useParam("q");
+  return <SearchBox label="Search errors, payloads and record ids" value={text} onChange={search} />;
+}
+
+export function FlowFilter() {
+  const [flow] = useParam("flow");
+  const { items: flows, more } = useFlows({ limit: 1000 });
+  useEffect(() => more(), [more]);
+  return (
+    <Choice
+      label="Flow"
+      all="All flows"
+      value={flow}
+      choices={new Map(flows.map(({ id, name }) => [id, name ? `${name} (${id})` : id]))}
+      onChange={(id) => setParams({ flow: id, node: "" })}
+    />
+  );
+}
+
+export function NodeFilter() {
+  const [flow] = useParam("flow");
+  const [node, choose] = useParam("node");
+  const status = useQuery({
+    queryKey: ["filter-nodes", flow],
+    queryFn: () => body(api.GET("/api/flows/{id}/status", { params: { path: { id: flow } } })),
+    enabled: flow !== "",
+  });
+  const choices = new Map(Object.keys(status.data?.nodes ?? {}).map((id) => [id, id]));
+  return <Choice label="Node" all="All nodes" value={node} choices={choices} onChange={choose} />;
 }
 
 interface ChoiceProps {
@@ -65,7 +63,7 @@ interface ChoiceProps {
   onChange: (value: string) => void;
 }
 
-function Choice({ label, all, value, choices, onChange }: ChoiceProps) {
+export function Choice({ label, all, value, choices, onChange }: ChoiceProps) {
   return (
     <select
       className="input clip"

@@ -9,7 +9,39 @@ import { Notice } from "../../ui/Notice";
 import { RecordText } from "../../ui/RecordText";
 
 export function NodeLink({ flow, node }: { flow: string; node: string }) {
-  return <Link to={`/flows/${flow}?node=${encodeURIComponent(node)}`}>{node}</Link>;
+  return (
+    <Link to={`/flows/${flow}?node=${encodeURIComponent(node)}`} title="Show on the canvas">
+      {node}
+    </Link>
+  );
+}
+
+/** A flow, the node that owns a branch and, if it is another, the node that failed in it. */
+export function Place({ flow, node, failedNode }: { flow: string; node: string; failedNode?: string }) {
+  return (
+    <span className="place">
+      {flow} · <NodeLink flow={flow} node={node} />
+      {failedNode && failedNode !== node && (
+        <>
+          {" → "}
+          <NodeLink flow={flow} node={failedNode} />
+        </>
+      )}
+    </span>
+  );
+}
+
+export const firstLine = (error: string): string => error.slice(0, 400).split("\n")[0] ?? "";
+
+/** A record by its promoted properties or, without any, by its id. */
+export function RecordName({ properties, recordId }: Pick<Schemas["Exchange"], "properties" | "recordId">) {
+  const named = Object.entries(properties).filter(([, value]) => value !== "");
+  if (named.length === 0) return <code className="muted">{recordId}</code>;
+  return named.map(([name, value]) => (
+    <span key={name} className="property">
+      <span className="muted">{name}</span> {value}{" "}
+    </span>
+  ));
 }
 
 /** A titled text in a drawer. Its children stand beside the title. */
@@ -36,7 +68,7 @@ export function TextPart({
   );
 }
 
-type Shown = Pick<Schemas["DeadLetterDetails"], "payload" | "payloadSize" | "contentType" | "binary" | "cut">;
+type Shown = Pick<Schemas["ExchangeDetails"], "payload" | "payloadSize" | "contentType" | "binary" | "cut">;
 
 export function PayloadPart({ record, download }: { record: Shown; download: () => Promise<void> }) {
   const downloading = useMutation({ mutationFn: download });
