@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"pinflow/engine"
@@ -115,11 +116,7 @@ func (e *Exchanges) RunNow(ctx context.Context, x store.Exchange) (deploy.Hasten
 
 // Discard takes the selected dead letters out of the inbox, and says how many there were.
 func (e *Exchanges) Discard(ctx context.Context, selection Selection) (discarded int, err error) {
-	if selection.Query != nil {
-		query := *selection.Query
-		query.DeadLetters, selection.Query = true, &query
-	}
-	err = e.each(ctx, selection, nil, func(batch []store.Exchange) error {
+	err = e.EachDeadLetter(ctx, selection, func(batch []store.Exchange) error {
 		ids := make([]record.ID, len(batch))
 		for i := range batch {
 			ids[i] = batch[i].ID
@@ -129,4 +126,15 @@ func (e *Exchanges) Discard(ctx context.Context, selection Selection) (discarded
 		return err
 	})
 	return discarded, err
+}
+
+// EachDeadLetter visits those of a selection that are in the inbox, in batches.
+func (e *Exchanges) EachDeadLetter(ctx context.Context, selection Selection, visit func([]store.Exchange) error) error {
+	if selection.Query != nil {
+		query := *selection.Query
+		query.DeadLetters, selection.Query = true, &query
+	}
+	return e.each(ctx, selection, nil, func(batch []store.Exchange) error {
+		return visit(slices.DeleteFunc(batch, func(x store.Exchange) bool { return !x.DeadLetter() }))
+	})
 }

@@ -34,6 +34,16 @@ test("the first minute: retries come and go, and the partner goes down and comes
   await bar.getByRole("switch", { name: "Partner is down" }).click();
   await expect.poll(async () => (await counters()).retry.succeeded).toBeGreaterThan(before);
 
+  await bar.getByRole("button", { name: "Replay" }).waitFor();
+  await checkView(page, "demo-back");
+  await bar.getByRole("button", { name: "Replay" }).click();
+  await expect.poll(async () => (await server.api("GET", "replays")).items).toMatchObject([{ state: "Done" }]);
+  // The test's own order may meet a busy partner; the demo's never do.
+  const left = await server.api("GET", "deadletters?q=placedAt");
+  const [replay] = (await server.api("GET", "replays")).items;
+  expect(replay.succeeded).toBeGreaterThan(0);
+  expect(left.items.filter(({ attempts }) => attempts > 5)).toEqual([]);
+
   await server.api("DELETE", "flows/demo?waiting=purge", undefined, { "If-Match": "*" });
   await bar.waitFor({ state: "detached" });
   await page.goto(server.url);

@@ -22,6 +22,14 @@ test("empty pages say what to do, and a new flow opens on its canvas", async () 
   const page = await openEditor(server, "/deadletters");
   await shows(page, "No dead letters");
   await checkView(page, "deadletters-empty");
+  for (const [name, text] of [
+    ["Exchanges", "No exchanges yet"],
+    ["Scheduled retries", "No retry is waiting"],
+    ["Audit", "Nothing has been done yet"],
+  ]) {
+    await go(page, name);
+    await shows(page, text);
+  }
   await go(page, "Settings");
   await shows(page, "No secrets yet");
   await checkView(page, "secrets-empty");
@@ -109,15 +117,15 @@ test("a dead letter is found, shown with its digits, downloaded and discarded", 
   await server.post("orders", '{"id":9007199254740993,"price":1.10}');
   await server.post("orders", '{"id":2}');
   const page = await openEditor(server, "/deadletters");
-  await shows(page, "2 dead letters");
+  await shows(page, "2 dead letters, 1 cause");
   await checkView(page, "deadletters");
 
   await page.getByRole("searchbox").fill("9007199254740993");
   await shows(page, "1 dead letter");
   await row(page, "<b>closed</b>").press("Enter");
-  await page.waitForURL(/id=/);
+  await page.waitForURL(/exchange=/);
   await page.reload();
-  const drawer = dialog(page, "Dead letter");
+  const drawer = dialog(page, "Exchange");
   const payload = await drawer.getByRole("region", { name: "Payload" }).innerText();
   expect(payload).toBe('{\n  "id": 9007199254740993,\n  "price": 1.10,\n  "same": true\n}');
   await checkView(page, "deadletter");
@@ -127,15 +135,17 @@ test("a dead letter is found, shown with its digits, downloaded and discarded", 
 
   const address = page.url();
   const question = dialog(page, "Discard 1 dead letter?");
-  await button(drawer, "Discard").click();
+  await button(drawer, "Discard…").click();
   await button(question, "Cancel").click();
   expect((await server.api("GET", "deadletters")).total).toBe(2);
-  await button(drawer, "Discard").click();
+  await button(drawer, "Discard…").click();
   await button(question, "Discard").click();
   await button(page, "Show all dead letters").click();
   await shows(page, "1 dead letter");
   await page.goto(address);
-  await shows(page, "There is no such dead letter");
+  await shows(drawer, "Attempt 1 failed.");
+  await page.goto(`${server.url}/exchanges?exchange=none`);
+  await shows(page, "There is no such exchange");
 });
 
 test("a secret is created and replaced, never shown, and kept while in use", async () => {

@@ -11,5 +11,8 @@ export interface Section {
 export const sections: Section[] = [
   { path: "/flows", title: "Flows", page: lazy(() => import("../pages/flows/FlowsPage")) },
   { path: "/deadletters", title: "Dead letters", page: lazy(() => import("../pages/deadletters/DeadLettersPage")) },
+  { path: "/exchanges", title: "Exchanges", page: lazy(() => import("../pages/exchanges/ExchangesPage")) },
+  { path: "/scheduled", title: "Scheduled retries", page: lazy(() => import("../pages/scheduled/ScheduledPage")) },
+  { path: "/audit", title: "Audit", page: lazy(() => import("../pages/audit/AuditPage")) },
   { path: "/settings", title: "Settings", page: lazy(() => import("../pages/settings/SettingsPage")) },
 ];

@@ -4,6 +4,7 @@ import { Switch } from "radix-ui";
 import { Link } from "wouter";
 import { api, body, queryClient } from "../api/client";
 import { counted } from "../ui/format";
+import { DemoReplay } from "./DemoReplay";
 import { demoKey, useDemo } from "./useDemo";
 
 export function DemoBar() {
@@ -29,6 +30,7 @@ export function DemoBar() {
           {counted(demo.deadLetters, "dead letter")}
         </Link>
       )}
+      {demo.deadLetters > 0 && demo.partnerUp && <DemoReplay flow={demo.flow} />}
       <label className="row" htmlFor="demo-switch">
         {demo.partnerUp ? "Partner is up" : "Partner is down"}
       </label>

@@ -8,6 +8,7 @@ import { Dialog } from "../../ui/Dialog";
 import { counted } from "../../ui/format";
 import { ErrorNotice, Notice } from "../../ui/Notice";
 import { Loading } from "../../ui/Page";
+import { ReasonField } from "../../ui/ReasonField";
 import { toast } from "../../ui/toast";
 import type { Problem } from "../model";
 import { Changes } from "./Changes";
@@ -18,7 +19,7 @@ import { ProblemList, problemsOf, tally } from "./ProblemList";
 import { reveal } from "./Problems";
 import type { Saver } from "./saver";
 
-function deploy(id: string, tag: string, query: { preview?: boolean; waiting?: Disposal }) {
+function deploy(id: string, tag: string, query: { preview?: boolean; waiting?: Disposal; reason?: string }) {
   return body(api.POST("/api/flows/{id}/deploy", { params: { path: { id }, query, header: { "If-Match": tag } } }));
 }
 
@@ -29,7 +30,7 @@ async function preview(saver: Saver) {
   const draft = readFlow(text);
   const [plan, running] = await Promise.all([
     deploy(id, tag, { preview: true }),
-    state === "Draft" ? { ...draft, nodes: [], wires: [] } : getRevision(id, revision),
+    state === "Draft" ? { ...draft, nodes: [], wires: [], properties: undefined } : getRevision(id, revision),
   ]);
   return { tag, draft, running, plan, state, revision };
 }
@@ -38,9 +39,10 @@ export function DeployDialog({ saver, onClose }: { saver: Saver; onClose: () => 
   const previewed = useQuery({ queryKey: ["deploy-preview", saver.id], queryFn: () => preview(saver), ...readOnce });
   const { data } = previewed;
   const [disposal, setDisposal] = useState<Disposal>("deadLetter");
+  const [reason, setReason] = useState("");
   const deploying = useMutation({
     meta: { showsError: true },
-    mutationFn: (waiting: Disposal | undefined) => deploy(saver.id, data?.tag ?? "", { waiting }),
+    mutationFn: (waiting: Disposal | undefined) => deploy(saver.id, data?.tag ?? "", { waiting, reason }),
     onSuccess: ({ revision }) => {
       toast(`Deployed revision ${revision}.`);
       onClose();
@@ -89,6 +91,7 @@ export function DeployDialog({ saver, onClose }: { saver: Saver; onClose: () => 
           {data.state === "Paused" && <Notice tone="neutral">The flow stays paused.</Notice>}
           {data.state === "Stopped" && <Notice tone="neutral">The flow is stopped, and deploying starts it.</Notice>}
           {strands && <DisposalChoice waiting={stranded} value={disposal} onChange={setDisposal} />}
+          <ReasonField value={reason} onChange={setReason} />
         </>
       )}
     </Dialog>

@@ -1,6 +1,7 @@
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
+import { Properties } from "./Properties";
 import { edit, useDraft } from "./store";
 
 export const rename = (name: string): void => edit((flow) => ({ ...flow, name }), "flow name");
@@ -30,6 +31,7 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
           />
         )}
       </Field>
+      <Properties />
       <Field label="Id" help="It names the flow in addresses and on the command line, and cannot be changed.">
         {(control) => <input {...control} className="input mono" value={id} readOnly />}
       </Field>

@@ -1,6 +1,7 @@
 import { List, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { RunNow } from "../../pages/retrying/RunNow";
 import { Button } from "../../ui/Button";
 import { count } from "../../ui/format";
 import { Badge } from "../../ui/Notice";
@@ -8,6 +9,7 @@ import { Time } from "../../ui/Time";
 import type { NodeType } from "../model";
 import { Address } from "./Address";
 import { PauseButton, PurgeButton, useInject } from "./controls";
+import { DeadLetterLink } from "./DeadLetterLink";
 import { deadLettersOf, showWaiting, useNodeView } from "./nodeView";
 import { perSecond } from "./rates";
 
@@ -58,10 +60,12 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
               Records
             </Button>
           )}
+          {holder && type.traits.catches && <RunNow of={{ flow, node }} disabled={counts.waiting === 0} />}
           <PauseButton flow={flow} node={node} />
           {holder && <PurgeButton flow={flow} node={node} />}
         </div>
       )}
+      {counts && <DeadLetterLink flow={flow} node={node} />}
       {type.name === "http-in" && <Address node={node} />}
     </section>
   );

@@ -1,7 +1,9 @@
 import { Inbox } from "lucide-react";
 import { useMemo, useState } from "react";
+import { Link } from "wouter";
 import { api, body, type Schemas } from "../../api/client";
 import { usePages } from "../../api/usePages";
+import { RunNow } from "../../pages/retrying/RunNow";
 import { Dialog } from "../../ui/Dialog";
 import { bytes, count, counted } from "../../ui/format";
 import { Badge, ErrorNotice } from "../../ui/Notice";
@@ -62,6 +64,7 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
           <span className="number">{counted(status.waiting, "record")}</span>
           {status.paused && <Badge tone="warn">Paused</Badge>}
           <span className="grow" />
+          {rows.some((row) => row.exchangeId) && <RunNow of={{ flow, node }} />}
           <PauseButton flow={flow} node={node} />
           <PurgeButton flow={flow} node={node} />
         </div>
@@ -111,6 +114,12 @@ function Details({ listed }: { listed: Row | undefined }) {
           {record.payloadSize > previewBytes && `, of which the first ${bytes(previewBytes)} are shown`}
         </dd>
       </dl>
+      {record.exchangeId && (
+        <div className="row">
+          <RunNow of={{ exchange: record.exchangeId }} disabled={!listed} />
+          <Link to={`/exchanges?exchange=${record.exchangeId}`}>Show its attempts</Link>
+        </div>
+      )}
       {record.lastError && <RecordPart label="Last error" text={record.lastError} />}
       <RecordPart label="Payload" text={record.payload} />
     </section>

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Pause, Play, Trash2 } from "lucide-react";
 import { api, body, queryClient } from "../../api/client";
 import { Button } from "../../ui/Button";
-import { confirm } from "../../ui/confirm";
+import { confirmWithReason } from "../../ui/confirm";
 import { counted } from "../../ui/format";
 import { toast } from "../../ui/toast";
 import { useLive, useNodeStatus } from "./store";
@@ -35,19 +35,20 @@ export function PurgeButton({ flow, node }: NodeProps) {
   // Without a connection the question could not say how many.
   const connected = useLive((live) => live.connected);
   const purge = useMutation({
-    mutationFn: () => body(api.POST("/api/flows/{id}/nodes/{node}/purge", nodePath(flow, node))),
+    mutationFn: (reason: string) =>
+      body(api.POST("/api/flows/{id}/nodes/{node}/purge", { params: { path: { id: flow, node }, query: { reason } } })),
     onSuccess: ({ purged }) => {
       toast(`Purged ${counted(purged, "record")}.`);
       return queryClient.resetQueries({ queryKey: ["waiting", flow, node] });
     },
   });
   const ask = async (): Promise<void> => {
-    const sure = await confirm({
+    const reason = await confirmWithReason({
       title: `Purge ${counted(waiting, "record")}?`,
       text: `Every record that waits in ${node} is removed for good, with any that arrive before you confirm. None is delivered or kept as a dead letter.`,
       action: "Purge",
     });
-    if (sure) purge.mutate();
+    if (reason !== undefined) purge.mutate(reason);
   };
   return (
     <Button icon={Trash2} disabled={waiting === 0 || !connected} busy={purge.isPending} onClick={ask}>

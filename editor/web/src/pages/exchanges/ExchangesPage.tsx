@@ -73,7 +73,9 @@ function NoMatch() {
 function NoneAtAll() {
   return (
     <Empty icon={ArrowLeftRight} title="No exchanges yet">
-      <p>Failed attempts and their retries are recorded here. To record first-time successes too, set a Retry's History to All.</p>
+      <p>
+        Failed attempts and their retries are recorded here. To record first-time successes too, set a Retry's History to All.
+      </p>
       <Link to="/flows">Go to your flows</Link>
     </Empty>
   );

@@ -79,8 +79,8 @@ export function RecordList<Row extends { id: string }>(props: RecordListProps<Ro
             </Button>
           }
         >
-          The search stopped early. It has looked back to {last.searchedTo ? dateTime(last.searchedTo) : "here"}, and older{" "}
-          {noun}s may match too. Choosing a flow or node narrows it.
+          The search stopped early. It has looked back to {last.searchedTo ? dateTime(last.searchedTo) : "here"}, and older {noun}
+          s may match too. Choosing a flow or node narrows it.
         </Notice>
       )}
       {isPending && <Loading />}

@@ -48,7 +48,9 @@ export function ReplayDialog({ selected: { selection, onDone }, onClose }: { sel
       <Field
         label="Records per second"
         error={!validRate && `Write a number from ${rates.min} to ${count(rates.max)}.`}
-        help={validRate && !!plan?.total && `It takes about ${timeAtRate(plan.total, rate)}, or longer if the other side is slow.`}
+        help={
+          validRate && !!plan?.total && `It takes about ${timeAtRate(plan.total, rate)}, or longer if the other side is slow.`
+        }
       >
         {(control) => (
           <input

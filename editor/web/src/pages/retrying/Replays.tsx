@@ -76,7 +76,7 @@ function figures({ state, total, done, succeeded, failed, skipped, ratePerSecond
     `${count(succeeded)} succeeded`,
     failed > 0 && `${count(failed)} failed`,
     skipped > 0 && `${count(skipped)} skipped`,
-    paced && `about ${timeAtRate(total - done, ratePerSecond)} left at ${count(ratePerSecond)} a second`,
+    paced && `about ${timeAtRate(total - done, ratePerSecond)} left at ${ratePerSecond} a second`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

@@ -52,7 +52,13 @@ export function RetryDialog({ exchange, onStarted, onClose }: RetryProps) {
     </>
   );
   return (
-    <Dialog title="Retry this record" shape={correcting ? "wide" : "narrow"} footer={footer} onSubmit={retry.mutate} onClose={onClose}>
+    <Dialog
+      title="Retry this record"
+      shape={correcting ? "wide" : "narrow"}
+      footer={footer}
+      onSubmit={retry.mutate}
+      onClose={onClose}
+    >
       <ErrorNotice error={retry.error ?? error} />
       {exchange.status === "Success" && <Notice tone="warn">It has succeeded already, so this sends it a second time.</Notice>}
       <TermsFields terms={terms} revision={exchange.revision} onChange={setTerms} />

@@ -11,7 +11,15 @@ export interface Terms {
 export const usualTerms: Terms = { reason: "", reset: true };
 
 /** `revision` is the original one, if there is just one. */
-export function TermsFields({ terms, revision, onChange }: { terms: Terms; revision?: number; onChange: (terms: Terms) => void }) {
+export function TermsFields({
+  terms,
+  revision,
+  onChange,
+}: {
+  terms: Terms;
+  revision?: number;
+  onChange: (terms: Terms) => void;
+}) {
   return (
     <>
       <ReasonField value={terms.reason} onChange={(reason) => onChange({ ...terms, reason })} />
