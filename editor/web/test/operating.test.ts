@@ -244,7 +244,7 @@ test("properties are edited and shown on deploy, and deploys and purges keep the
   const { server } = await outage({ MaxRetries: 5, DeltaMilliseconds: 3_600_000 });
   await postAll(server, orders(1, 1));
   const page = await openEditor(server, "/flows/orders?node=retry");
-  await page.getByRole("button", { name: /^More/ }).click();
+  await button(page, "Flow menu").click();
   await page.getByRole("menuitem", { name: /settings/i }).click();
   await button(page, "Add to Properties").click();
   await page.keyboard.type("City");

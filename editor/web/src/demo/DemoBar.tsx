@@ -30,7 +30,7 @@ export function DemoBar() {
           {counted(demo.deadLetters, "dead letter")}
         </Link>
       )}
-      {demo.deadLetters > 0 && demo.partnerUp && <DemoReplay flow={demo.flow} />}
+      {demo.deadLetters > 0 && demo.partnerUp && demo.flow && <DemoReplay flow={demo.flow} />}
       <label className="row" htmlFor="demo-switch">
         {demo.partnerUp ? "Partner is up" : "Partner is down"}
       </label>
