@@ -25,6 +25,8 @@ type ScheduledRetry struct {
 	Attempts   int       `json:"attempts" doc:"The failed attempts so far."`
 	LastError  string    `json:"lastError"`
 	Paused     bool      `json:"paused" doc:"It will not run until its node does."`
+
+	Properties map[string]string `json:"properties"`
 }
 
 func (s *server) listScheduled(ctx context.Context, in *struct {
@@ -35,9 +37,10 @@ func (s *server) listScheduled(ctx context.Context, in *struct {
 ) (*answer[List[ScheduledRetry]], error) {
 	page, err := s.Flows.ScheduledRetries(ctx, in.Flow, in.Node, in.paging())
 	return listOf(page, func(r deploy.Scheduled) ScheduledRetry {
+		failed, _ := s.Store.Exchange(ctx, r.Last) // a row is still of use without its properties
 		return ScheduledRetry{
 			ExchangeID: r.Last, DueAt: r.Due.UTC(), Flow: r.Flow, Node: r.Node, RecordID: r.Record.ID,
-			Attempts: r.Attempts, LastError: errorText(r.LastError), Paused: r.Paused,
+			Attempts: r.Attempts, LastError: errorText(r.LastError), Paused: r.Paused, Properties: propertiesOf(failed),
 		}
 	}), err
 }

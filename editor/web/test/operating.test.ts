@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { checkView, openEditor } from "./support/browser";
 import { mainJob, startServer, startTarget } from "./support/server";
+
+// Each test is a whole job, with axe at every stop.
+vi.setConfig({ testTimeout: 180_000 });
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 const dialog = (page, name) => page.getByRole("dialog", { name, exact: true });
@@ -219,7 +222,7 @@ test("waiting retries run now from their page, their exchange and the canvas", a
   await postAll(server, orders(1, 5));
   const page = await openEditor(server, "/scheduled");
   await shows(page, "5 retries wait");
-  await shows(row(page, "closed").first(), /in \d+ min/);
+  await shows(row(page, "Order 3"), /in \d+ min/);
   await checkView(page, "scheduled");
   target.status = 200;
   await button(page, "Run now").first().click();
@@ -249,7 +252,7 @@ test("properties are edited and shown on deploy, and deploys and purges keep the
   await button(page, "Add to Properties").click();
   await page.keyboard.type("City");
   await page.getByLabel("Properties value 2").fill("secrets.KEY");
-  await shows(dialog(page, "Flow settings"), /secret/i);
+  await shows(dialog(page, "Flow settings"), "Cannot read secrets");
   await page.getByLabel("Properties value 2").fill("payload.city");
   await checkView(page, "flow-properties");
   await button(page, "Done").click();

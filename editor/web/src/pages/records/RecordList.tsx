@@ -92,7 +92,8 @@ export function RecordList<Row extends { id: string }>(props: RecordListProps<Ro
             {selecting && (
               <>
                 <strong className="number" role="status">
-                  {all ? `All that match${ids.size > 0 ? ` but ${count(ids.size)}` : ""}` : count(ids.size)} selected
+                  {count(selected.count)}
+                  {selected.orMore && " or more"} selected
                 </strong>
                 <Button look="quiet" onClick={clear}>
                   Select none

@@ -13,7 +13,7 @@ import { setParams, useParam } from "../../ui/useParam";
 import { ExchangeDrawer } from "../exchanges/ExchangeDrawer";
 import { FilterBar, FlowFilter, NodeFilter } from "../records/FilterBar";
 import { historyKey } from "../records/history";
-import { firstLine, Place } from "../records/parts";
+import { firstLine, Place, RecordName } from "../records/parts";
 import { RunNow } from "../retrying/RunNow";
 
 const columns: Column<Schemas["ScheduledRetry"]>[] = [
@@ -26,7 +26,8 @@ const columns: Column<Schemas["ScheduledRetry"]>[] = [
       </>
     ),
   },
-  { title: "Where", width: 220, cell: Place },
+  { title: "Record", width: 240, cell: RecordName },
+  { title: "Where", width: 180, cell: Place },
   { title: "Last error", cell: ({ lastError }) => firstLine(lastError) },
   { title: "Attempts", width: 90, number: true, cell: ({ attempts }) => count(attempts) },
   {
