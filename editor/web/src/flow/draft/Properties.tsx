@@ -2,6 +2,8 @@ import type { JsonObject } from "../../api/json";
 import { Form } from "../../form/Form";
 import type { FieldSchema } from "../../form/schema";
 import type { Flow } from "../model";
+import { useNodeTypes } from "../nodeTypes";
+import { useSample } from "../try/sample";
 import { edit, useDraft } from "./store";
 
 const field: FieldSchema = {
@@ -17,13 +19,25 @@ function change({ Properties }: JsonObject, typedAt?: string): void {
 
 /** The flow's promoted properties. */
 export function Properties() {
-  const { id, properties } = useDraft(({ flow }) => flow);
+  const { id, properties, nodes } = useDraft(({ flow }) => flow);
+  const types = useNodeTypes();
+  // Exchanges keep the record as it entered a node that retries.
+  const recorder = nodes.find(({ type }) => types.get(type)?.traits.catches) ?? nodes[0];
+  const sample = useSample(recorder?.id ?? "");
   const problems = useDraft((draft) => draft.problems).flatMap((problem) =>
     !problem.node && problem.field?.startsWith("properties")
       ? { ...problem, field: problem.field.replace("properties", field.name) }
       : [],
   );
   return (
-    <Form id={id} fields={[field]} value={properties ? { Properties: properties } : {}} problems={problems} onChange={change} />
+    <Form
+      id={id}
+      fields={[field]}
+      value={properties ? { Properties: properties } : {}}
+      problems={problems}
+      sample={sample}
+      noSample="Send a sample through Try it to see the value."
+      onChange={change}
+    />
   );
 }
