@@ -1,16 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { checkView, openEditor } from "./support/browser";
+import { button } from "./support/flow";
+import { dialog, go, row, shows } from "./support/pages";
 import { mainJob, startServer, startTarget } from "./support/server";
 
 // Each test is a whole job, with axe at every stop.
 vi.setConfig({ testTimeout: 180_000 });
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
-const dialog = (page, name) => page.getByRole("dialog", { name, exact: true });
-const row = (page, text) => page.locator(".table-row", { hasText: text });
-const shows = (within, text) => within.getByText(text).first().waitFor();
-const go = (page, name) => page.getByRole("link", { name, exact: true }).click();
 const total = async (server, path) => (await server.api("GET", path)).total;
 const orders = (from, count) => Array.from({ length: count }, (_, at) => `{"id":${from + at}}`);
 

@@ -2,13 +2,10 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
 import { button } from "./support/flow";
+import { dialog, go, row, shows } from "./support/pages";
 import { mainJob, startServer, startTarget } from "./support/server";
 
-const dialog = (page, name) => page.getByRole("dialog", { name, exact: true });
-const row = (page, text) => page.locator(".table-row", { hasText: text });
 const cells = (page, text) => row(page, text).getByRole("cell").allInnerTexts();
-const shows = (within, text) => within.getByText(text).first().waitFor();
-const go = (page, name) => page.getByRole("link", { name, exact: true }).click();
 
 /** The main job under another id and path. */
 function job(id, name, target, retry) {
