@@ -94,14 +94,22 @@ export function Canvas() {
   const far = useStore(({ transform }) => transform[2] < farZoom);
   const drawing = useMemo(() => ({ types, far }), [types, far]);
   const handlers = useMemo(() => gestures(types, view, setDragged), [types, view]);
+  const [moving, setMoving] = useState(false);
+  const moves = useMemo(() => ({ onMoveStart: () => setMoving(true), onMoveEnd: () => setMoving(false) }), []);
   const takeOver = useFirstSight();
   useActions(useMemo(() => canvasActions(types, view), [types, view]));
   useClipboard();
 
   return (
-    <div className="canvas" onPointerDownCapture={takeOver} onWheelCapture={takeOver} onFocusCapture={takeOver}>
+    <div
+      className="canvas"
+      data-moving={moving || undefined}
+      onPointerDownCapture={takeOver}
+      onWheelCapture={takeOver}
+      onFocusCapture={takeOver}
+    >
       <Drawing value={drawing}>
-        <ReactFlow aria-label="Canvas" nodes={whileDragged(nodes, dragged)} edges={edges} {...settings} {...handlers}>
+        <ReactFlow aria-label="Canvas" nodes={whileDragged(nodes, dragged)} edges={edges} {...settings} {...handlers} {...moves}>
           {!far && <Background gap={2 * grid} size={1.5} />}
           <ViewControls />
           {empty && <FirstStep />}
