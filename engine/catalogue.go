@@ -13,10 +13,13 @@ type Catalogue struct {
 	about  []flows.NodeType
 }
 
-// NewCatalogue lists the types in the order given.
+// NewCatalogue lists the types in the order given, but for those that only channels use.
 func NewCatalogue(types ...*NodeType) *Catalogue {
 	c := &Catalogue{byName: make(map[string]*NodeType, len(types))}
 	for _, nodeType := range types {
+		if nodeType.Traits.ChannelOnly {
+			continue
+		}
 		c.byName[nodeType.Name] = nodeType
 		c.about = append(c.about, nodeType.NodeType)
 	}
