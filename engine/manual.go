@@ -24,6 +24,7 @@ func (g *Graph) BranchOf(x *Exchange) (*Output, error) {
 // RunManual makes the one attempt of a pending exchange, and sets its error and properties.
 // The caller stages the exchange.
 func (h *Hop) RunManual(out *Output, x *Exchange, r record.Record) {
+	r.Trace.Order = record.Order{} // its turn is long over
 	h.delivery, h.repeat, h.manual = x.ID, true, out
 	branch := h.Run(out, r)
 	x.Error = cmp.Or(branch.Error, h.sentBack)

@@ -46,6 +46,8 @@ type Holding struct {
 	Workers       int
 	RatePerSecond float64
 	MaxSize       int64
+	// Parks says that entries may wait to be woken.
+	Parks bool
 }
 
 // Producer is a source that starts by itself. Produce returns when it has no

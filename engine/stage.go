@@ -60,16 +60,16 @@ func (h *Hop) overLimit() bool {
 
 // Savepoint is how much a hop had staged at some moment.
 type Savepoint struct {
-	attempts, entries, counts, conditions, size int
-	reply                                       *Reply
-	sentBack                                    *record.Error
-	caughtDead                                  bool
+	attempts, entries, actions, counts, conditions, size int
+	reply                                                *Reply
+	sentBack                                             *record.Error
+	caughtDead                                           bool
 }
 
 // Savepoint notes what is staged now.
 func (h *Hop) Savepoint() Savepoint {
 	u := h.unit
-	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
+	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Actions), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
 }
 
 // Rollback drops what was staged since a savepoint, but for the record of
@@ -81,7 +81,7 @@ func (h *Hop) Rollback(point Savepoint) {
 		dropped = nil
 	}
 	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
-	u.Conditions = u.Conditions[:point.conditions]
+	u.Actions, u.Conditions = u.Actions[:point.actions], u.Conditions[:point.conditions]
 	u.Size, h.reply, h.sentBack = point.size, point.reply, point.sentBack
 	if h.caught != nil {
 		h.caught.Dead = point.caughtDead

@@ -17,6 +17,8 @@ type Unit struct {
 	// Claimed is the entry that the hop ran from, to be removed; nil for a source's hop.
 	// If it is no longer stored, the unit is Stale.
 	Claimed *Entry
+	// Taken are further entries to remove, under the same rule.
+	Taken []*Entry
 	// Once is set unless it is there and has not expired; then the unit is Repeated.
 	Once *Mark
 
@@ -24,6 +26,7 @@ type Unit struct {
 	Attempts []Attempt
 	Verdicts []Verdict
 	Entries  []Entry
+	Actions  []KeyAction
 	Marks    []Mark
 	Lines    []Line
 	Counts   []Count
@@ -44,13 +47,15 @@ type Unit struct {
 	// Outcome is set by the commit, and with Repeated so is Earlier, the value of the mark that was there.
 	Outcome Outcome
 	Earlier []byte
+	// Woke are the holders in which the commit made parked entries due.
+	Woke []NodeKey
 }
 
 // Stores reports whether the unit has anything for the store.
 func (u *Unit) Stores() bool { return u.Writes() || len(u.Conditions) > 0 }
 
 func (u *Unit) writes() int {
-	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Marks) + len(u.Lines) + len(u.Conditions)
+	return len(u.Attempts) + len(u.Verdicts) + len(u.Entries) + len(u.Actions) + len(u.Marks) + len(u.Lines) + len(u.Conditions)
 }
 
 // Parts yields the unit, and what its conditions added.
@@ -84,7 +89,9 @@ type Entry struct {
 	Node string
 	// Seq is given by the store to an entry that has none, and kept when the entry waits again.
 	Seq uint64
-	// Due is zero for at once.
+	// Key, unless it is zero, lets an entry of the unnamed track be found and acted on.
+	Key record.ID
+	// Due is zero for at once, or Parked.
 	Due   time.Time
 	Since time.Time
 	// Record is stored with the entry unless InChain says that its chain has it.

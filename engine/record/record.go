@@ -28,9 +28,18 @@ type Trace struct {
 	Correlation ID
 	// Run is set by a source that reads in runs, such as a file source.
 	Run ID
+	// Order is set by a Queue that keeps the records of a key in order.
+	Order Order
 	// Queued counts the Queue entries so far, which bounds cycles.
 	Queued int32
 }
 
 // EndedRun is the Trace.Run of a record that is retried after its own run has ended.
 var EndedRun = ID{15: 1}
+
+// Order is a key in one Queue. While a record that has left the Queue with it waits anywhere, the key's next record stays.
+type Order struct {
+	// Queue is the store's number for the node, or zero for no order.
+	Queue uint64
+	Key   ID
+}

@@ -102,6 +102,7 @@ func (d *Deployer) Purge(ctx context.Context, flowID, nodeID string) (int64, err
 	// Records that are done must not count as purged. If commits fail, so does the purge, with its own error.
 	_ = d.committer.Flush()
 	purged, err := d.store.Purge(context.WithoutCancel(ctx), n.state.Key)
+	n.flow.lookForWoken()
 	// An empty count makes the writer read the holder's level anew.
 	d.committer.Later(n.flow.job(&engine.Unit{Flow: flowID, Counts: []engine.Count{{Node: n.state.Key}}}, nil))
 	_ = d.committer.Flush()

@@ -35,7 +35,11 @@ func (d *Deployer) Deploy(ctx context.Context, document *flows.Flow, waiting sto
 		return 0, err
 	}
 	d.options.Log.Info().Str("flow", document.ID).Int("revision", number).Msg("deployed")
-	return number, d.store.Dispose(ctx)
+	err = d.store.Dispose(ctx)
+	if f := d.all()[document.ID]; f != nil {
+		f.lookForWoken()
+	}
+	return number, err
 }
 
 // prepare builds the next revision of a flow, and changes nothing.

@@ -96,6 +96,13 @@ func (f *flow) Committed(units []*engine.Unit, rider *engine.Unit, waiting map[e
 	var woken *engine.Entry
 	for _, unit := range units {
 		f.countStaged(unit, -1)
+		for _, holder := range unit.Woke {
+			f.arrived(&engine.Entry{Holder: holder})
+		}
+		// An entry that it took was gone, so its own is still there.
+		if unit.Outcome == engine.Stale && unit.Taken != nil {
+			f.giveBack(unit.Claimed)
+		}
 		for part := range unit.Parts {
 			for i := range part.Entries {
 				if e := &part.Entries[i]; woken == nil || e.Holder != woken.Holder || e.Track != woken.Track {
@@ -119,8 +126,23 @@ func (f *flow) Committed(units []*engine.Unit, rider *engine.Unit, waiting map[e
 func (f *flow) Dropped(unit *engine.Unit) {
 	f.countStaged(unit, -1)
 	if unit.Claimed != nil {
-		if holder := f.nodeByKey(unit.Claimed.Holder); holder != nil {
-			holder.workers.GiveBack(unit.Claimed)
+		f.giveBack(unit.Claimed)
+	}
+}
+
+func (f *flow) giveBack(e *engine.Entry) {
+	if holder := f.nodeByKey(e.Holder); holder != nil {
+		holder.workers.GiveBack(e)
+	}
+}
+
+// lookForWoken follows a removal of entries outside a hop, which may have freed their orders.
+func (f *flow) lookForWoken() {
+	if rev := f.current.Load(); rev != nil {
+		for _, n := range rev.nodes {
+			if n.workers != nil {
+				n.workers.Arrived("")
+			}
 		}
 	}
 }

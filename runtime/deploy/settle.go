@@ -83,6 +83,11 @@ func (n *node) drains() bool {
 }
 
 func (n *node) someTrackRuns(p *plan) bool {
+	if p.holding.Parks && n.staged.Load() == 0 {
+		if stored, _ := n.flow.store.Nodes(context.Background(), n.flow.id); stored[n.id].Parked == stored[n.id].Counts.Waiting {
+			return false
+		}
+	}
 	waiting := map[string]int64{"": 1}
 	if _, tracked := p.built.(engine.Tracked); tracked && n.staged.Load() == 0 {
 		waiting, _ = n.flow.store.Tracks(context.Background(), n.state.Key) // a store that fails drains nothing

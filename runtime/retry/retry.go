@@ -166,7 +166,7 @@ func (m *Mechanism) giveUp(e engine.Entry, failure *record.Error, reason string)
 	if !m.GaveUp.Wired() {
 		return nil, engine.Counts{GaveUp: 1}
 	}
-	e.Record.Error = new(*failure)
+	e.Record.Error, e.Record.Trace.Order = new(*failure), record.Order{}
 	e.Record.Error.Reason, e.Due, e.GaveUp, e.Dead = reason, time.Time{}, true, m.DeadLetter
 	return &e, engine.Counts{}
 }

@@ -52,6 +52,7 @@ type Page[T any] struct {
 type Work interface {
 	// Commit applies the units in order, in one transaction, resolves their conditions, and sets each one's Outcome.
 	// After an error nothing is applied, and the same units may be given again.
+	// A new entry whose record has the holder's own Order is parked until that order is free.
 	// Writes for a node that is gone are dropped, but an entry becomes a dead letter.
 	// It gives the number waiting in each node that the units' entries or counts named.
 	Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error)
@@ -60,13 +61,17 @@ type Work interface {
 	// They stay stored and claimed until a unit removes them, Release is called or the process ends.
 	Claim(ctx context.Context, holder engine.NodeKey, track string, now time.Time, window Window) (Claimed, error)
 	Release(ctx context.Context, entries []*engine.Entry) error
+	// Keyed gives a holder's first entries with a key, oldest first, whether they are claimed or not. It claims none.
+	Keyed(ctx context.Context, holder engine.NodeKey, key record.ID, window Window) (Claimed, error)
+	// Keys lists the keys that a holder's entries have, in order, from behind one on.
+	Keys(ctx context.Context, holder engine.NodeKey, after record.ID, limit int) ([]record.ID, error)
 	// Tracks counts the entries in each of a holder's tracks that has any.
 	Tracks(ctx context.Context, holder engine.NodeKey) (map[string]int64, error)
 	// Waiting lists a holder's entries, claimed ones too, in the order in which they run.
 	Waiting(ctx context.Context, holder engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
 	// Scheduled lists the entries of some holders that have a due time, soonest first.
 	Scheduled(ctx context.Context, holders []engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
-	// Hasten makes the entry that retries an exchange due now, or for a zero id all of the holder's, and counts those
+	// Hasten makes the entry that retries an exchange due now, or for a zero id all of the holder's that are not parked, and counts those
 	// that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
 	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (int64, error)
 	// Purge removes and counts the entries that a holder has now in some tracks, or in all, claimed ones too, and finishes
@@ -115,6 +120,8 @@ type Node struct {
 	Key    engine.NodeKey
 	Type   string
 	Counts engine.Counts
+	// Parked counts the waiting entries that must be woken to run.
+	Parked int64
 }
 
 // Switch moves a flow to another revision.

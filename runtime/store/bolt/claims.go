@@ -173,7 +173,7 @@ func (t *txn) due(n *track, h *trackClaims, now time.Time, window store.Window) 
 			break
 		}
 	}
-	if key, _ := n.cursor.Seek(notDue[:]); key != nil {
+	if key, _ := n.cursor.Seek(notDue[:]); key != nil && timeOf(key).Before(engine.Parked) {
 		claimed.NextDue = timeOf(key)
 	}
 	return claimed

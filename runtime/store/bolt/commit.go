@@ -13,7 +13,7 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 	err := s.write(ctx, func(t *txn) error {
 		now, wrote, cells := time.Now(), false, engine.Cells{Load: t.cell}
 		for _, unit := range units {
-			unit.Then = nil
+			unit.Then, unit.Woke = nil, nil
 			if unit.Outcome, unit.Earlier = t.admit(unit, now); unit.Outcome != engine.Committed {
 				continue
 			}
@@ -22,6 +22,8 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 				t.apply(part, now)
 				wrote = wrote || part.Writes()
 			}
+			t.advanceOrders()
+			unit.Woke, t.woke = t.woke, nil
 		}
 		wrote = t.saveCells(&cells) || wrote
 		t.reportWaiting(units, waiting)
@@ -36,11 +38,16 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 	return waiting, nil
 }
 
-// admit checks a unit's conditions and, if they hold, removes the entry that it ran from.
+// admit checks a unit's conditions and, if they hold, removes the entries that it ran from.
 func (t *txn) admit(unit *engine.Unit, now time.Time) (engine.Outcome, []byte) {
 	var earlier []byte
 	if unit.Once != nil {
 		earlier = t.mark(unit.Once.Node, unit.Once.Key, now)
+	}
+	for _, e := range unit.Taken {
+		if t.track(e.Holder, e.Track).find(placeOf(e.Due, e.Seq)) == nil {
+			return engine.Stale, nil
+		}
 	}
 	if e := unit.Claimed; e != nil {
 		n, at := t.track(e.Holder, e.Track), placeOf(e.Due, e.Seq)
@@ -56,6 +63,9 @@ func (t *txn) admit(unit *engine.Unit, now time.Time) (engine.Outcome, []byte) {
 	}
 	if earlier != nil {
 		return engine.Repeated, earlier
+	}
+	for _, e := range unit.Taken {
+		t.takeEntry(t.track(e.Holder, e.Track), placeOf(e.Due, e.Seq))
 	}
 	return engine.Committed, nil
 }
@@ -78,6 +88,9 @@ func (t *txn) apply(unit *engine.Unit, now time.Time) {
 			t.strand(e, owner{unit.Flow, unit.Revision, e.Node}, now)
 		}
 	}
+	for _, action := range unit.Actions {
+		t.act(action, now)
+	}
 	for i := range unit.Marks {
 		t.setMark(&unit.Marks[i])
 	}
@@ -99,6 +112,9 @@ func (t *txn) reportWaiting(units []*engine.Unit, waiting map[engine.NodeKey]int
 		for part := range unit.Parts {
 			for i := range part.Entries {
 				report(part.Entries[i].Holder)
+			}
+			for _, action := range part.Actions {
+				report(action.Holder)
 			}
 			for i := range part.Counts {
 				report(part.Counts[i].Node)

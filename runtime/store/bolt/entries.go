@@ -40,6 +40,9 @@ func (t *txn) addEntry(n *track, e engine.Entry) {
 		}
 		n.setEntries(b)
 	}
+	if order := e.Record.Trace.Order; e.Seq == 0 && t.mustWait(n.key, order) {
+		e.Key, e.Due = order.Key, engine.Parked
+	}
 	// An entry never overwrites another, whatever Seq it comes with.
 	if e.Seq == 0 || n.find(placeOf(e.Due, e.Seq)) != nil {
 		e.Seq = n.lastSeq + 1
@@ -47,7 +50,6 @@ func (t *txn) addEntry(n *track, e engine.Entry) {
 	n.lastSeq = max(n.lastSeq, e.Seq)
 	if !e.Due.IsZero() {
 		n.entries.FillPercent = fillTimed
-		n.timed++
 	}
 	if e.InChain() {
 		if c, found := t.chain(e.Chain); found {
@@ -57,9 +59,10 @@ func (t *txn) addEntry(n *track, e engine.Entry) {
 	at, w := placeOf(e.Due, e.Seq), t.writer()
 	w.Entry(&e)
 	t.put(n.entries, at[:], t.seal(&w))
-	t.check(n.entries.SetSequence(n.entries.Sequence() + 1))
-	n.count(engine.Counts{Waiting: 1})
-	t.countRun(e.Record.Trace.Run, 1)
+	if !e.Key.IsZero() {
+		t.put(t.bucket(keyIndex), keyIndexKey(n.key, &e), appendTime(nil, e.Due))
+	}
+	t.countEntry(n, &e, 1)
 	t.moves = append(t.moves, move{entryAdded, n.id(), at})
 }
 
@@ -71,14 +74,26 @@ func (t *txn) takeEntry(n *track, at place) (engine.Entry, bool) {
 	}
 	e := t.entry(n, at, whole(n.entries, key, value))
 	t.deleteAt(n.cursor, key, value)
-	t.check(n.entries.SetSequence(n.entries.Sequence() - 1))
-	n.count(engine.Counts{Waiting: -1})
-	if !e.Due.IsZero() {
-		n.timed--
+	if !e.Key.IsZero() {
+		t.delete(t.bucket(keyIndex), keyIndexKey(n.key, &e))
 	}
-	t.countRun(e.Record.Trace.Run, -1)
+	t.countEntry(n, &e, -1)
 	t.moves = append(t.moves, move{entryRemoved, n.id(), at})
 	return e, true
+}
+
+// countEntry follows an entry that comes or goes in all that is counted of it.
+func (t *txn) countEntry(n *track, e *engine.Entry, change int64) {
+	t.check(n.entries.SetSequence(uint64(int64(n.entries.Sequence()) + change)))
+	n.count(engine.Counts{Waiting: change})
+	switch {
+	case e.IsParked():
+		n.parked += change
+	case !e.Due.IsZero():
+		n.timed += change
+	}
+	t.countRun(e.Record.Trace.Run, change)
+	t.countOrder(e, change)
 }
 
 // takeBatch removes entries up to a Seq, from a place on, while the batch has room. It gives where to go on.
@@ -190,31 +205,16 @@ func (t *txn) countRun(run record.ID, change int64) {
 	t.runs[run] += change
 }
 
-func (t *txn) waitingInRun(run record.ID) (count int64) {
-	if value := t.bucket(runsBucket).Get(run[:]); value != nil {
-		r := codec.NewReader(value)
-		count = r.Int()
-		t.check(r.Close())
-	}
-	return count
-}
-
 func (t *txn) saveRuns() {
 	for run, change := range t.runs {
-		if count := t.waitingInRun(run) + change; count == 0 {
-			t.delete(t.bucket(runsBucket), run[:])
-		} else if change != 0 {
-			w := t.writer()
-			w.Int(count)
-			t.put(t.bucket(runsBucket), run[:], t.seal(&w))
-		}
+		t.addToCounter(runsBucket, run[:], change)
 	}
 }
 
 // WaitingInRun implements store.Work.
 func (s *Store) WaitingInRun(ctx context.Context, run record.ID) (count int64, err error) {
 	err = s.read(ctx, func(t *txn) error {
-		count = t.waitingInRun(run)
+		count = t.counter(runsBucket, run[:])
 		return nil
 	})
 	return count, err

@@ -36,6 +36,8 @@ const (
 	deadIndex
 	finishedBucket
 	emptiedBucket
+	keyIndex
+	ordersBucket
 	journalsBucket
 	lineExpiriesBucket
 	bucketCount
@@ -69,6 +71,8 @@ var layout = [bucketCount]struct {
 	deadIndex:          {[]byte("dead-index"), fillRandom},
 	finishedBucket:     {[]byte("finished"), fillNearlyAscending},
 	emptiedBucket:      {[]byte("emptied"), fillNearlyAscending},
+	keyIndex:           {[]byte("keys"), fillRandom},
+	ordersBucket:       {[]byte("orders"), fillRandom},
 	journalsBucket:     {[]byte("journals"), fillRandom},
 	lineExpiriesBucket: {[]byte("line-expiries"), fillNearlyAscending},
 }

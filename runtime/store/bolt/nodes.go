@@ -19,10 +19,10 @@ type nodeState struct {
 	live    bool
 	counts  engine.Counts
 	lastSeq uint64
-	// timed counts the entries that have a due time.
-	timed   int64
-	changed bool
-	tracks  map[string]*track
+	// timed counts the entries that have a due time, and parked those that wait to be woken.
+	timed, parked int64
+	changed       bool
+	tracks        map[string]*track
 }
 
 func (t *txn) node(key engine.NodeKey) *nodeState {
@@ -32,7 +32,7 @@ func (t *txn) node(key engine.NodeKey) *nodeState {
 	n := &nodeState{key: key}
 	if value := t.bucket(nodesBucket).Get(nodeKey(key)); value != nil {
 		r := codec.NewReader(value)
-		n.live, n.counts, n.lastSeq, n.timed = true, r.Counts(), r.Uint(), r.Int()
+		n.live, n.counts, n.lastSeq, n.timed, n.parked = true, r.Counts(), r.Uint(), r.Int(), r.Int()
 		t.check(r.Close())
 	}
 	if t.nodes == nil {
@@ -56,6 +56,7 @@ func (t *txn) saveNodes() {
 			w.Counts(n.counts)
 			w.Uint(n.lastSeq)
 			w.Int(n.timed)
+			w.Int(n.parked)
 			t.put(t.bucket(nodesBucket), nodeKey(key), t.seal(&w))
 		}
 	}
@@ -95,7 +96,7 @@ func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.
 	err = s.read(ctx, func(t *txn) error {
 		nodes = t.flowNodes(flow)
 		for id, node := range nodes {
-			node.Counts = t.node(node.Key).counts
+			node.Counts, node.Parked = t.node(node.Key).counts, t.node(node.Key).parked
 			nodes[id] = node
 		}
 		return nil

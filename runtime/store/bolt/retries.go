@@ -98,7 +98,7 @@ func (t *txn) notDue(n *track, exchange record.ID, now time.Time, used *budget) 
 		return nil
 	}
 	for key, value := range keys(n.entries, prefix, from) {
-		if used.spent() {
+		if used.spent() || timeOf(key).Equal(engine.Parked) {
 			break
 		}
 		if value = whole(n.entries, key, value); exchange.IsZero() || t.entry(n, place(key), value).Last == exchange {

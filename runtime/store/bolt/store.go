@@ -96,6 +96,7 @@ func (s *Store) transact(t *txn, change func(*txn) error) (err error) {
 	if err := t.result(change(t)); err != nil {
 		return err
 	}
+	t.advanceOrders()
 	t.saveNodes()
 	t.saveRuns()
 

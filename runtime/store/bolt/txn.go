@@ -20,10 +20,13 @@ type txn struct {
 
 	// scratch holds the values written, which bbolt needs until the commit.
 	scratch []byte
-	// nodes and runs gather counts, to be written once.
-	nodes map[engine.NodeKey]*nodeState
-	runs  map[record.ID]int64
-	moves []move
+	// nodes, runs and orders gather counts, to be written once.
+	nodes  map[engine.NodeKey]*nodeState
+	runs   map[record.ID]int64
+	orders map[record.Order]int64
+	moves  []move
+	// woke gathers the holders in which entries were unparked.
+	woke []engine.NodeKey
 }
 
 func (t *txn) check(err error) {

@@ -57,7 +57,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 			}
 		}
 		if e.InChain() {
-			e.Record = record.Record{Trace: record.Trace{Run: e.Record.Trace.Run}}
+			e.Record = record.Record{Trace: record.Trace{Run: e.Record.Trace.Run, Order: e.Record.Trace.Order}}
 		}
 		got, err := decode(value, want.Exchange.ID)
 		Detach(&got.Entry.Record)

@@ -52,6 +52,7 @@ func (w *Writer) Record(rec *record.Record) {
 	w.Text(rec.Trace.Source)
 	w.ID(rec.Trace.Correlation)
 	w.ID(rec.Trace.Run)
+	w.order(rec.Trace.Order)
 	w.Int(int64(rec.Trace.Queued))
 	w.Bytes(rec.Meta)
 	w.Bytes(rec.Payload)
@@ -61,10 +62,17 @@ func (w *Writer) Record(rec *record.Record) {
 func (r *Reader) Record() record.Record {
 	return record.Record{
 		ID: r.ID(), ContentType: r.name(), JSON: r.Bool(), Error: r.Failure(),
-		Trace: record.Trace{Source: r.name(), Correlation: r.ID(), Run: r.ID(), Queued: int32(r.Int())},
+		Trace: record.Trace{Source: r.name(), Correlation: r.ID(), Run: r.ID(), Order: r.order(), Queued: int32(r.Int())},
 		Meta:  r.Bytes(), Payload: r.Bytes(),
 	}
 }
+
+func (w *Writer) order(order record.Order) {
+	w.Uint(order.Queue)
+	w.ID(order.Key)
+}
+
+func (r *Reader) order() record.Order { return record.Order{Queue: r.Uint(), Key: r.ID()} }
 
 // Detach gives a record bytes of its own, in one allocation.
 func Detach(rec *record.Record) {
@@ -78,9 +86,10 @@ func Detach(rec *record.Record) {
 }
 
 // Entry writes an entry without Holder, Track, Due and Seq, which are its key. Of a
-// record that is in its chain, only the run is written.
+// record that is in its chain, only the run and the order are written.
 func (w *Writer) Entry(e *engine.Entry) {
 	w.Time(e.Since)
+	w.ID(e.Key)
 	w.ID(e.Delivery)
 	w.ID(e.Chain)
 	w.ID(e.Last)
@@ -90,6 +99,7 @@ func (w *Writer) Entry(e *engine.Entry) {
 	w.Bool(e.Dead)
 	if e.InChain() {
 		w.ID(e.Record.Trace.Run)
+		w.order(e.Record.Trace.Order)
 	} else {
 		w.Record(&e.Record)
 	}
@@ -98,11 +108,11 @@ func (w *Writer) Entry(e *engine.Entry) {
 // Entry reads an entry, whose record is as Record gives it.
 func (r *Reader) Entry() engine.Entry {
 	e := engine.Entry{
-		Since: r.Time(), Delivery: r.ID(), Chain: r.ID(), Last: r.ID(),
+		Since: r.Time(), Key: r.ID(), Delivery: r.ID(), Chain: r.ID(), Last: r.ID(),
 		Attempts: int(r.Int()), Terms: bytes.Clone(r.Bytes()), GaveUp: r.Bool(), Dead: r.Bool(),
 	}
 	if e.InChain() {
-		e.Record.Trace.Run = r.ID()
+		e.Record.Trace.Run, e.Record.Trace.Order = r.ID(), r.order()
 	} else {
 		e.Record = r.Record()
 	}

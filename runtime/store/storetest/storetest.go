@@ -18,7 +18,7 @@ type Opener func() (store.Store, error)
 
 // Run checks a store. Each call of fresh makes new, empty data for one test.
 func Run(t *testing.T, fresh func(t *testing.T) Opener) {
-	for _, group := range []map[string]func(*fixture){documentTests, workTests, removalTests, historyTests, manualTests, searchTests, journalTests, sharingTests, modelTests()} {
+	for _, group := range []map[string]func(*fixture){documentTests, workTests, removalTests, historyTests, manualTests, searchTests, journalTests, sharingTests, keyTests, modelTests()} {
 		for name, test := range group {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
