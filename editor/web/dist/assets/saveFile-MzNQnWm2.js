@@ -1,0 +1,1 @@
+function e(e,t){let n=Object.assign(document.createElement(`a`),{href:URL.createObjectURL(t),download:e});n.click(),setTimeout(()=>URL.revokeObjectURL(n.href),6e4)}export{e as t};
