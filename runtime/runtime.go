@@ -19,6 +19,7 @@ import (
 	"pinflow/runtime/exchange"
 	"pinflow/runtime/policy"
 	"pinflow/runtime/store"
+	"pinflow/runtime/suggest"
 	"pinflow/runtime/values"
 )
 
@@ -51,15 +52,17 @@ type Runtime struct {
 	Exchanges *exchange.Exchanges
 	Replays   *exchange.Replays
 	Policies  *policy.Policies
+	Suggester *suggest.Suggester
 	Limits    engine.Limits
 	Audit     *audit.Trail
 
+	log          zerolog.Logger
 	stopSweeping func()
 }
 
 // Start runs the flows that were deployed in the store.
 func Start(ctx context.Context, o Options) (*Runtime, error) {
-	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log), Limits: o.Limits}
+	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log), Limits: o.Limits, log: o.Log}
 	var err error
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
@@ -75,6 +78,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.Suggester = &suggest.Suggester{Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Flows: r.Flows, Policies: r.Policies, Audit: r.Audit}
 	r.Exchanges = exchange.New(o.Store, r.Flows)
 	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
 		return nil, errors.Join(err, r.Flows.Close(ctx))
@@ -88,6 +92,17 @@ func (r *Runtime) Close(ctx context.Context) error {
 	r.stopSweeping()
 	r.Replays.Close()
 	return r.Flows.Close(ctx)
+}
+
+// Deploy runs a flow as a new revision, and forgets the budgets of groups that it no longer has.
+func (r *Runtime) Deploy(ctx context.Context, flow *flows.Flow, waiting store.Disposal) (revision int, err error) {
+	if revision, err = r.Flows.Deploy(ctx, flow, waiting); err != nil {
+		return revision, err
+	}
+	if err := r.Policies.ForgetUnused(ctx, flow); err != nil {
+		r.log.Error().Err(err).Str("flow", flow.ID).Msg("cannot forget the budgets of removed groups")
+	}
+	return revision, nil
 }
 
 // FileResult says what DeployFile did.
@@ -122,7 +137,7 @@ func (r *Runtime) DeployFile(ctx context.Context, name string, data []byte) (Fil
 	if _, err := r.Values.Keep(ctx, file.Cleaned); err != nil {
 		return result, err
 	}
-	revision, err := r.Flows.Deploy(ctx, file.Flow, store.Refuse)
+	revision, err := r.Deploy(ctx, file.Flow, store.Refuse)
 	if err != nil {
 		if problems, ok := errors.AsType[flows.Problems](err); ok {
 			err = file.Flow.Locate(problems)

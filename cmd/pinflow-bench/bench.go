@@ -33,6 +33,14 @@ func (b *bench) enlist(ctx context.Context, cache string) (skipped []string, err
 		}
 		b.contenders = append(b.contenders, b.pinflow)
 	}
+	if slices.Contains(b.Contenders, "pinflow-policy") && slices.Contains(b.Workloads, "relay") {
+		withPolicy, err := findPinflow(b.Pinflow, b.Env)
+		if err != nil {
+			return nil, err
+		}
+		withPolicy.withPolicy = true
+		b.contenders = append(b.contenders, withPolicy)
+	}
 	installer := installer{cache: cache, log: b.log}
 	peers := map[string]func(context.Context) (contender, error){"benthos": installer.benthos, "node-red": installer.nodeRed}
 	for _, name := range b.Contenders {
@@ -70,13 +78,14 @@ func (b *bench) runWorkloads(ctx context.Context) error {
 
 func (b *bench) compare(ctx context.Context, name string) error {
 	workload := comparedWorkloads()[name]
+	contenders := slices.DeleteFunc(slices.Clone(b.contenders), func(c contender) bool { return c.name() == policyName && name != "relay" })
 	for _, size := range b.Sizes {
 		length, label, count := smallBytes, smallLabel, workload.count
 		if size == "large" {
 			length, label, count = largeBytes, largeLabel, count/largeShare
 		}
 		t := trial{orders: newOrders(length), count: b.scaled(count), limit: b.Limit, editors: b.Editors}
-		for _, t.contender = range interleave(b.contenders, b.Rounds) {
+		for _, t.contender = range interleave(contenders, b.Rounds) {
 			err := b.inFolder(t, func(t trial) error {
 				figures, err := workload.run(ctx, t)
 				if err == nil {
@@ -121,6 +130,6 @@ func (b *bench) inFolder(t trial, run func(trial) error) (err error) {
 func (b *bench) record(workload, contender string, figures ...figure) {
 	for _, f := range figures {
 		b.report.add(workload, contender, f)
-		fmt.Fprintf(b.log, "%-17s %-9s %10s  %s\n", workload, contender, formatValue(f.value), f.measure)
+		fmt.Fprintf(b.log, "%-17s %-19s %10s  %s\n", workload, contender, formatValue(f.value), f.measure)
 	}
 }

@@ -20,6 +20,7 @@ var configs embed.FS
 
 const (
 	pinflowName = "Pinflow"
+	policyName  = "Pinflow with Policy"
 	benthosName = "Benthos"
 	nodeRedName = "Node-RED"
 )
@@ -51,6 +52,8 @@ type pinflow struct {
 	binary string
 	env    []string
 	token  string
+	// withPolicy has a Policy that records all history take the place of the relay's Retry.
+	withPolicy bool
 }
 
 func findPinflow(path string, env []string) (*pinflow, error) {
@@ -65,9 +68,17 @@ func findPinflow(path string, env []string) (*pinflow, error) {
 	return &pinflow{binary: binary, token: token, env: append([]string{"PINFLOW_ADMIN_TOKEN=" + token}, env...)}, nil
 }
 
-func (*pinflow) name() string { return pinflowName }
+func (p *pinflow) name() string {
+	if p.withPolicy {
+		return policyName
+	}
+	return pinflowName
+}
 
-func (*pinflow) prepare(dir, flow, sinkURL string) error {
+func (p *pinflow) prepare(dir, flow, sinkURL string) error {
+	if p.withPolicy {
+		flow += "-policy"
+	}
 	return copyConfig("pinflow-"+flow+".json", filepath.Join(dir, "flow.json"), sinkURL)
 }
 

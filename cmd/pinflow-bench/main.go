@@ -25,12 +25,13 @@ Examples:
 
   pinflow-bench
   pinflow-bench -w relay -c pinflow,benthos -s small -r 1
+  pinflow-bench -w relay -c pinflow,pinflow-policy
   pinflow-bench -w backlog --scale 0.1 --env GOGC=200`
 
 type options struct {
 	Pinflow      string        `default:"bin/pinflow" placeholder:"PATH" help:"The binary to measure (${default})."`
 	Workloads    []string      `short:"w" enum:"${workloads}" default:"${workloads}" help:"Workloads to run: ${enum}. Only Pinflow runs backlog, once, on small orders."`
-	Contenders   []string      `short:"c" enum:"${contenders}" default:"${contenders}" help:"Engines to run: ${enum}."`
+	Contenders   []string      `short:"c" enum:"${contenders}" default:"${contenders}" help:"Engines to run: ${enum}. pinflow-policy runs only relay, with a Policy that records all history in place of the Retry."`
 	Sizes        []string      `short:"s" enum:"small,large" default:"small,large" help:"Orders of 480 bytes (small), or a tenth as many of 16 KB (large)."`
 	Rounds       int           `short:"r" default:"3" help:"Rounds to take the median of."`
 	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog."`
@@ -65,7 +66,7 @@ func main() {
 	var o options
 	cli := kong.Parse(&o, kong.Name("pinflow-bench"), kong.Description(description), kong.Vars{
 		"workloads":  "transform,reply,relay,outage,backlog",
-		"contenders": "pinflow,benthos,node-red",
+		"contenders": "pinflow,pinflow-policy,benthos,node-red",
 	})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o, os.Stdout, os.Stderr)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -60,6 +61,11 @@ func (r *report) markdown(contenders []string) string {
 			cells = append(cells, row.cell(contender))
 		}
 		line(append(cells, row.ratio(benthosName), row.ratio(benthosName, nodeRedName))...)
+	}
+	for _, row := range r.rows {
+		if plain, withPolicy := median(row.values[pinflowName]), median(row.values[policyName]); plain > 0 && withPolicy > 0 {
+			fmt.Fprintf(&table, "\n%s reaches %.0f%% of the plain %s.\n", policyName, math.Floor(100*withPolicy/plain), row.workload)
+		}
 	}
 	if strings.Contains(table.String(), "†") {
 		table.WriteString("\n† Reached the time limit, and is rated on what it did until then.\n")

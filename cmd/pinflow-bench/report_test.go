@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -17,6 +18,15 @@ func TestMedianIsTheMiddleValue(t *testing.T) {
 func TestEachRoundStartsWithTheNextContender(t *testing.T) {
 	if got := interleave([]int{1, 2, 3}, 3); !slices.Equal(got, []int{1, 2, 3, 2, 3, 1, 3, 1, 2}) {
 		t.Fatalf("got turns %v", got)
+	}
+}
+
+func TestPolicyIsReportedAsAShareOfThePlainRelay(t *testing.T) {
+	var r report
+	r.add("relay, 480 B", pinflowName, rate(1000, 1000, time.Second))
+	r.add("relay, 480 B", policyName, rate(699, 699, time.Second))
+	if got := r.markdown([]string{pinflowName, policyName}); !strings.HasSuffix(got, "\nPinflow with Policy reaches 69% of the plain relay, 480 B.\n") {
+		t.Fatalf("got\n%s", got)
 	}
 }
 

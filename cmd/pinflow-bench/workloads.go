@@ -81,7 +81,8 @@ func relayRate(ctx context.Context, r *rig, count int) (figure, error) {
 
 // excused tells whether err is a shortfall that is a peer's result. For Pinflow it fails the run.
 func (t trial) excused(err, shortfall error) bool {
-	return errors.Is(err, shortfall) && t.contender.name() != pinflowName
+	_, own := t.contender.(*pinflow)
+	return errors.Is(err, shortfall) && !own
 }
 
 func runOutage(ctx context.Context, t trial) ([]figure, error) {

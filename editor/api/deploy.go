@@ -49,7 +49,7 @@ func (s *server) deployFlow(ctx context.Context, in *struct {
 	}
 	result := Deployment{Deployed: !in.Preview, Warnings: checked(draft).Warnings}
 	if result.Plan, err = s.Flows.Preview(ctx, draft.Flow); err == nil && !in.Preview {
-		result.Revision, err = s.Flows.Deploy(ctx, draft.Flow, in.Waiting)
+		result.Revision, err = s.Deploy(ctx, draft.Flow, in.Waiting)
 		what := fmt.Sprintf("revision %d%s", result.Revision, in.described())
 		err = s.audited(ctx, err, audit.Entry{Action: audit.Deploy, Flow: in.ID, What: what, Reason: in.Reason})
 	}

@@ -159,6 +159,23 @@ func TestManualRetriesSpendNothingAndResetsAndEditsApplyAtOnce(t *testing.T) {
 	})
 }
 
+func TestADeployForgetsOnlyTheBudgetsOfGroupsThatItRemoves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		flow := func(groups string) string {
+			return nodetest.Doc(`in:source policy:policy{"Groups":`+groups+`} send:throw`, "in>policy policy>send")
+		}
+		groups := anyError(1, "2")
+		p := policed{nodetest.Start(t, flow(groups), hold.Policy(), logic.Throw()), t}
+		p.send(2)
+		for edit, want := range [][]any{{2, true}, {0, false}} {
+			change := []string{`"enabled":false,"name"`, `"id":"other","name"`}[edit]
+			p.same("deploy", p.Deploy(flow(strings.Replace(groups, `"name"`, change, 1))), nil)
+			p.same("deploy", p.Deploy(flow(groups)), nil)
+			p.same("after "+change, p.budget(), want)
+		}
+	})
+}
+
 func TestARetryThatIsRolledBackSpendsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := policed{nodetest.Start(t, nodetest.Doc(`in:source policy:policy{"Groups":`+anyError(1, "5")+`} send:throw after:throw`,

@@ -114,7 +114,7 @@ func (f *Flow) DeployWith(flow string, waiting store.Disposal) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.Runtime.Flows.Deploy(ctx, draft.Flow, waiting); err == nil {
+	if _, err = f.Runtime.Deploy(ctx, draft.Flow, waiting); err == nil {
 		f.ID = document.ID
 	}
 	return err

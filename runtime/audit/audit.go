@@ -37,6 +37,8 @@ const (
 	ResumeReplay Action = "resume-replay"
 	ResetBudget  Action = "reset-budget"
 	CancelReplay Action = "cancel-replay"
+
+	SuggestPolicy Action = "suggest-retry-policy"
 )
 
 // Entry is one action. This is also its stored form.
