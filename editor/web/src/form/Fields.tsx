@@ -5,14 +5,19 @@ import { IconButton } from "../ui/Button";
 import { BooleanInput, ChoiceInput } from "./choices";
 import type { InputProps } from "./context";
 import { Group, ProblemLines } from "./notes";
+import { ReferenceInput } from "./ReferenceInput";
 import { ListInput, MapInput } from "./rows";
 import { applies, type FieldSchema, isScalar, keyIn, type Problem, pathTo, shareProblems, typeKey, withKey } from "./schema";
+import { referents, widgets, withoutRivals } from "./special";
 import { TextInput } from "./TextInput";
 
 /** The input for a field of any kind. A value that does not fit its kind is edited as JSON, so that none is hidden. */
 export function FieldInput(props: InputProps) {
   const { field, value } = props;
   const unset = value === undefined;
+  const [widget, referent] = [widgets.get(field.widget), referents.get(field.refers)];
+  if (widget) return <widget.Input {...props} />;
+  if (referent && (unset || typeof value === "string")) return <ReferenceInput {...props} referent={referent} />;
   switch (field.kind) {
     case "boolean":
       if (unset || typeof value === "boolean") return <BooleanInput {...props} />;
@@ -82,7 +87,10 @@ export function Fields({ fields, path, value, problems, onChange }: FieldsProps)
       path={pathTo(path, field.name)}
       value={value[keyIn(value, field.name)]}
       problems={shared.at(pathTo(path, field.name))}
-      onChange={(changed, typedAt) => onChange(withKey(fields, value, keyIn(value, field.name), changed), typedAt)}
+      onChange={(changed, typedAt) => {
+        const rest = changed === undefined ? value : withoutRivals(field, fields, value);
+        onChange(withKey(fields, rest, keyIn(rest, field.name), changed), typedAt);
+      }}
     />
   );
   return (

@@ -1,5 +1,6 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
+import { Link } from "wouter";
 
 export function useTitle(title: string): void {
   useEffect(() => {
@@ -7,11 +8,24 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function Page({ title, actions, children }: { title: string; actions?: ReactNode; children: ReactNode }) {
+interface PageProps {
+  title: string;
+  /** The pages above this one. */
+  trail?: [title: string, address: string][];
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, trail, actions, children }: PageProps) {
   useTitle(title);
   return (
     <div className="page">
       <div className="page-head">
+        {trail?.map(([above, address]) => (
+          <Link key={address} to={address} className="page-above clip">
+            {above}
+          </Link>
+        ))}
         <h1 className="grow clip">{title}</h1>
         {actions}
       </div>

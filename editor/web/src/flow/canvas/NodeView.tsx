@@ -9,6 +9,7 @@ import { useDraft } from "../draft/store";
 import { type FlowNode, type NodeType, type Problem, titleOf } from "../model";
 import type { NodeTypes } from "../nodeTypes";
 import { PinMark } from "../try/PinMark";
+import { Details } from "../watch/Details";
 import { NodeLive } from "../watch/NodeLive";
 import { handleId, type NodeElement } from "./elements";
 import { type DrawnPin, noteLines, pinTop, type Side, shapesOf } from "./shapes";
@@ -81,6 +82,7 @@ export const NodeView = memo(
             <span style={{ height: `${lines}lh`, WebkitLineClamp: lines }}>{far ? "" : node?.notes}</span>
           </p>
         )}
+        {!far && <Details node={id} onNode />}
         <Pins pins={data.inputs} side="inputs" />
         <Pins pins={data.outputs} side="outputs" />
       </div>

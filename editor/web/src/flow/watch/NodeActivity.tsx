@@ -10,6 +10,7 @@ import type { NodeType } from "../model";
 import { Address } from "./Address";
 import { PauseButton, PurgeButton, useInject } from "./controls";
 import { DeadLetterLink } from "./DeadLetterLink";
+import { Details } from "./Details";
 import { deadLettersOf, showWaiting, useNodeView } from "./nodeView";
 import { perSecond } from "./rates";
 
@@ -48,6 +49,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
           <Figure name="Rate">{stale ? "–" : perSecond(rate)}</Figure>
         </dl>
       )}
+      <Details node={node} />
       {counts && (holder || source) && (
         <div className="row activity-controls">
           {injects && (

@@ -3,6 +3,7 @@ import { useEffect } from "react";
 import { Notice } from "../../ui/Notice";
 import { useParam } from "../../ui/useParam";
 import { watchFlow } from "./connection";
+import { SpentBudgets } from "./SpentBudgets";
 import { useLive } from "./store";
 import { WaitingDrawer } from "./WaitingDrawer";
 
@@ -23,6 +24,7 @@ export function Watching({ flow }: { flow: string }) {
       <div className="watch-notices">
         <div role="status">{lost && <Notice tone="warn">{lostTexts[lost]}</Notice>}</div>
         {failure && <Notice tone="bad">The flow has failed: {failure}</Notice>}
+        <SpentBudgets flow={flow} />
       </div>
       {waitingIn && <WaitingDrawer key={waitingIn} flow={flow} node={waitingIn} />}
     </>

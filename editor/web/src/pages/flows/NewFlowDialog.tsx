@@ -6,13 +6,7 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { ErrorNotice } from "../../ui/Notice";
-
-const longestId = 64;
-
-function slug(name: string): string {
-  const plain = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ß", "ss");
-  return (plain.match(/[a-z0-9]+/g) ?? ["flow"]).join("-").slice(0, longestId).replace(/-$/, "");
-}
+import { slug } from "../../ui/slug";
 
 export function NewFlowDialog({ onClose }: { onClose: () => void }) {
   const [, navigate] = useLocation();
@@ -22,7 +16,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
     meta: { showsError: true },
     // An import never overwrites: it numbers an id that is taken.
     mutationFn: () =>
-      body(api.POST("/api/flows/import", sendText(JSON.stringify({ format: 1, id: slug(name), name, nodes: [], wires: [] })))),
+      body(api.POST("/api/flows/import", sendText(JSON.stringify({ format: 1, id: slug(name, "flow"), name, nodes: [], wires: [] })))),
     onSuccess: ({ id }) => navigate(`/flows/${id}`),
   });
   const footer = (
@@ -34,7 +28,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
     </>
   );
   const help = name
-    ? `Its id will be ${slug(name)}, with a number added if that is taken.`
+    ? `Its id will be ${slug(name, "flow")}, with a number added if that is taken.`
     : "Say what it does, such as “Orders to the warehouse”.";
   return (
     <Dialog title="New flow" footer={footer} onSubmit={create.mutate} onClose={onClose}>

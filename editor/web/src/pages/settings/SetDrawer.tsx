@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { queryClient } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/confirm";
@@ -9,6 +9,7 @@ import { Field } from "../../ui/Field";
 import { counted } from "../../ui/format";
 import { ErrorNotice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
+import { mayDiscard, useWarningOnLeave } from "../../ui/unsaved";
 import { dotsError, fieldError, isConflict } from "./refusals";
 import { newRow, objectText, rowErrors } from "./rows";
 import { SetConflict } from "./SetConflict";
@@ -56,8 +57,7 @@ export function SetDrawer({
     if (await confirm({ title: `Delete ${name}?`, text, action: "Delete" })) change.mutate({ done: "Deleted", etag });
   }
   async function close(): Promise<void> {
-    const text = "What you changed here has not been saved.";
-    if (!edited || (await confirm({ title: "Discard your changes?", text, action: "Discard" }))) onClose();
+    if (!edited || (await mayDiscard())) onClose();
   }
   function take(theirs: StoredSet): void {
     setBase(theirs);
@@ -109,13 +109,4 @@ export function SetDrawer({
       <ValueRows rows={rows} errors={checked ? errors : undefined} onChange={setRows} />
     </Dialog>
   );
-}
-
-function useWarningOnLeave(warns: boolean): void {
-  useEffect(() => {
-    if (!warns) return;
-    const warn = (event: Event): void => event.preventDefault();
-    addEventListener("beforeunload", warn);
-    return () => removeEventListener("beforeunload", warn);
-  }, [warns]);
 }

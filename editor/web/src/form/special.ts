@@ -1,0 +1,33 @@
+import type { ComponentType } from "react";
+import type { JsonObject } from "../api/json";
+import { listPolicies, policiesKey } from "../pages/policies/calls";
+import { InlineGroups } from "../pages/policies/group/InlineGroups";
+import { policyAddress } from "../pages/policies/model";
+import { NewPolicyDialog } from "../pages/policies/NewPolicyDialog";
+import type { InputProps } from "./context";
+import type { Referent } from "./ReferenceInput";
+import { type FieldSchema, keyIn, withKey } from "./schema";
+
+/** By a field's `refers`. */
+export const referents = new Map<string | undefined, Referent>([
+  ["policy", { noun: "policy", key: policiesKey, list: listPolicies, addressOf: policyAddress, NewDialog: NewPolicyDialog }],
+]);
+
+interface Widget {
+  Input: ComponentType<InputProps>;
+  /** The kind of thing that the widget writes inline, in place of a reference to one. */
+  insteadOf?: string;
+}
+
+/** By a field's `widget`. */
+export const widgets = new Map<string | undefined, Widget>([["policy-groups", { Input: InlineGroups, insteadOf: "policy" }]]);
+
+const replaces = (inline: FieldSchema, reference: FieldSchema): boolean =>
+  Boolean(reference.refers) && widgets.get(inline.widget)?.insteadOf === reference.refers;
+
+/** Leaves out what cannot be set together with a field. */
+export function withoutRivals(field: FieldSchema, siblings: FieldSchema[], object: JsonObject): JsonObject {
+  return siblings
+    .filter((other) => replaces(field, other) || replaces(other, field))
+    .reduce((rest, { name }) => withKey([], rest, keyIn(rest, name), undefined), object);
+}
