@@ -13,6 +13,7 @@ export const sections: Section[] = [
   { path: "/deadletters", title: "Dead letters", page: lazy(() => import("../pages/deadletters/DeadLettersPage")) },
   { path: "/exchanges", title: "Exchanges", page: lazy(() => import("../pages/exchanges/ExchangesPage")) },
   { path: "/scheduled", title: "Scheduled retries", page: lazy(() => import("../pages/scheduled/ScheduledPage")) },
+  { path: "/policies", title: "Retry policies", page: lazy(() => import("../pages/policies/PoliciesPage")) },
   { path: "/audit", title: "Audit", page: lazy(() => import("../pages/audit/AuditPage")) },
   { path: "/settings", title: "Settings", page: lazy(() => import("../pages/settings/SettingsPage")) },
 ];

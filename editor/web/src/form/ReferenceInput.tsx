@@ -37,7 +37,9 @@ export function ReferenceInput({ referent, ...props }: InputProps & { referent: 
             {id && !known && <option value={id}>{things ? `${id} (not found)` : id}</option>}
             {things?.map((thing) => (
               <option key={thing.id} value={thing.id}>
-                {things.some((other) => other !== thing && other.name === thing.name) ? `${thing.name} (${thing.id})` : thing.name}
+                {things.some((other) => other !== thing && other.name === thing.name)
+                  ? `${thing.name} (${thing.id})`
+                  : thing.name}
               </option>
             ))}
           </select>

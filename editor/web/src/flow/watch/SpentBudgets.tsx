@@ -11,7 +11,9 @@ import { useLive } from "./store";
 
 /** A banner for each spent budget. The server is asked only while a node raises an alarm. */
 export function SpentBudgets({ flow }: { flow: string }) {
-  const alarmed = useLive(({ status }) => Object.values(status?.nodes ?? {}).some(({ details }) => details?.some(({ alarm }) => alarm)));
+  const alarmed = useLive(({ status }) =>
+    Object.values(status?.nodes ?? {}).some(({ details }) => details?.some(({ alarm }) => alarm)),
+  );
   return alarmed && <Banners flow={flow} />;
 }
 

@@ -15,7 +15,7 @@ import { RecordList } from "../records/RecordList";
 import { AllReplays, CurrentReplays } from "../retrying/Replays";
 import { RetryButtons, RetryDialogs } from "../retrying/RetryMany";
 import { ExchangeDrawer } from "./ExchangeDrawer";
-import { FlagFilter, PropertyFilters, StatusFilter, TimeFilter } from "./filters";
+import { FlagFilter, GroupFilter, PropertyFilters, StatusFilter, TimeFilter } from "./filters";
 import { Outcome } from "./Outcome";
 
 const columns: Column<Schemas["Exchange"]>[] = [
@@ -37,6 +37,7 @@ export default function ExchangesPage() {
         <FlowFilter />
         <NodeFilter />
         <StatusFilter />
+        <GroupFilter />
       </FilterBar>
       <div className="filter-bar more-filters">
         <TimeFilter name="from" label="From" />

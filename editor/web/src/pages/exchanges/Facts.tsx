@@ -4,7 +4,7 @@ import { dateTime } from "../../ui/format";
 import { Place, RecordName } from "../records/parts";
 
 export function Facts({ exchange }: { exchange: Schemas["Exchange"] }) {
-  const { revision, properties, startedOn, reason, note, recordId } = exchange;
+  const { revision, properties, startedOn, group, reason, note, recordId } = exchange;
   const facts: Record<string, ReactNode> = {
     Where: (
       <>
@@ -14,6 +14,7 @@ export function Facts({ exchange }: { exchange: Schemas["Exchange"] }) {
     Properties: Object.values(properties).some(Boolean) && <RecordName {...exchange} />,
     Started: dateTime(startedOn),
     "Retried because": note,
+    "Policy group": group && <code>{group}</code>,
     "Why it ended": reason,
     Record: <code>{recordId}</code>,
   };

@@ -15,6 +15,22 @@ export function StatusFilter() {
   return <Choice label="Status" all="Any status" value={status} choices={statusChoices} onChange={choose} />;
 }
 
+/** Only a link from a policy's budget sets it. */
+export function GroupFilter() {
+  const [group, choose] = useParam("group");
+  return (
+    group && (
+      <Choice
+        label="Policy group"
+        all="Any group"
+        value={group}
+        choices={new Map([[group, `Group: ${group}`]])}
+        onChange={choose}
+      />
+    )
+  );
+}
+
 export function FlagFilter({ name, label }: { name: string; label: string }) {
   const [value, set] = useParam(name);
   return (

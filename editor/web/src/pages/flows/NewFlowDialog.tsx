@@ -16,7 +16,12 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
     meta: { showsError: true },
     // An import never overwrites: it numbers an id that is taken.
     mutationFn: () =>
-      body(api.POST("/api/flows/import", sendText(JSON.stringify({ format: 1, id: slug(name, "flow"), name, nodes: [], wires: [] })))),
+      body(
+        api.POST(
+          "/api/flows/import",
+          sendText(JSON.stringify({ format: 1, id: slug(name, "flow"), name, nodes: [], wires: [] })),
+        ),
+      ),
     onSuccess: ({ id }) => navigate(`/flows/${id}`),
   });
   const footer = (

@@ -8,12 +8,15 @@ import { createPolicy } from "./calls";
 import { Check, TextField } from "./group/inputs";
 import { newGroup } from "./model";
 
+/** It comes after the groups that are added later, which would otherwise never be reached. */
+const catchAll = { ...newGroup("Any error"), priority: 100 };
+
 export function NewPolicyDialog({ onCreated, onClose }: { onCreated: (id: string) => void; onClose: () => void }) {
   const [name, setName] = useState("");
   const [withGroup, setWithGroup] = useState(true);
   const create = useMutation({
     meta: { showsError: true },
-    mutationFn: () => createPolicy({ name: name.trim(), groups: withGroup ? [newGroup("Any error")] : [] }),
+    mutationFn: () => createPolicy({ name: name.trim(), groups: withGroup ? [catchAll] : [] }),
     onSuccess({ id }) {
       onClose();
       onCreated(id);

@@ -16,12 +16,16 @@ export default function PoliciesPage() {
   return (
     <Switch>
       <Route path="/policies" component={PolicyList} />
-      <Route path="/policies/:id">{({ id }) => <Open key={id} id={id} view={(opened) => <PolicyPage opened={opened} />} />}</Route>
+      <Route path="/policies/:id">
+        {({ id }) => <Open key={id} id={id} view={(opened) => <PolicyPage opened={opened} />} />}
+      </Route>
       <Route path="/policies/:id/new-group">
         {({ id }) => <Open key={`${id}/`} id={id} view={(opened) => <GroupPage opened={opened} />} />}
       </Route>
       <Route path="/policies/:id/groups/:group">
-        {({ id, group }) => <Open key={`${id}/${group}`} id={id} view={(opened) => <GroupPage opened={opened} groupId={group} />} />}
+        {({ id, group }) => (
+          <Open key={`${id}/${group}`} id={id} view={(opened) => <GroupPage opened={opened} groupId={group} />} />
+        )}
       </Route>
       <Redirect to="/policies" replace />
     </Switch>

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api } from "../../api/client";
 import { Button } from "../../ui/Button";
-import { confirm } from "../../ui/confirm";
+import { confirmWithReason } from "../../ui/confirm";
 import { counted } from "../../ui/format";
 import { toast } from "../../ui/toast";
 import { refreshPolicies } from "./calls";
@@ -9,7 +9,8 @@ import type { Usage } from "./model";
 
 export function ResetButton({ usage: { flow, policy, group, groupName, used } }: { usage: Usage }) {
   const reset = useMutation({
-    mutationFn: () => api.POST("/api/flows/{id}/budgets/reset", { params: { path: { id: flow } }, body: { policy, group } }),
+    mutationFn: (reason: string) =>
+      api.POST("/api/flows/{id}/budgets/reset", { params: { path: { id: flow } }, body: { policy, group, reason } }),
     onSuccess() {
       toast(`Reset the budget of ${groupName}`);
       return refreshPolicies();
@@ -17,7 +18,8 @@ export function ResetButton({ usage: { flow, policy, group, groupName, used } }:
   });
   async function ask(): Promise<void> {
     const text = `This forgets the ${counted(used, "retry", "retries")} that ${flow} has used, so it has the whole total again. Records that got no retry are not sent again: retry them from Dead letters.`;
-    if (await confirm({ title: `Reset the budget of ${groupName}?`, text, action: "Reset" })) reset.mutate();
+    const reason = await confirmWithReason({ title: `Reset the budget of ${groupName}?`, text, action: "Reset" });
+    if (reason !== undefined) reset.mutate(reason);
   }
   return (
     <Button disabled={used === 0} busy={reset.isPending} onClick={ask}>

@@ -26,7 +26,11 @@ export function Timeline({ attempts }: { attempts: Schemas["Attempt"][] }) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a long list scrolls, also from the keyboard
         <ol className="timeline" aria-label="Attempts" tabIndex={0}>
           {rows.map(({ attemptNumber, shouldRetry, reason, start, wait }) => (
-            <li key={attemptNumber} className={shouldRetry ? "tone-accent" : "tone-bad"} title={`After ${span(start)}. ${reason}`}>
+            <li
+              key={attemptNumber}
+              className={shouldRetry ? "tone-accent" : "tone-bad"}
+              title={`After ${span(start)}. ${reason}`}
+            >
               <span className="muted">Attempt {attemptNumber}</span>
               <span className="timeline-track">
                 <span style={{ left: share(start), width: share(wait) }} />
@@ -37,7 +41,9 @@ export function Timeline({ attempts }: { attempts: Schemas["Attempt"][] }) {
         </ol>
       )}
       {refusal && <Notice tone="warn">{refusal.reason}</Notice>}
-      {retries > 0 && <p className="field-help">Real waits differ by up to a tenth, so that records do not all return at once.</p>}
+      {retries > 0 && (
+        <p className="field-help">Real waits differ by up to a tenth, so that records do not all return at once.</p>
+      )}
     </>
   );
 }

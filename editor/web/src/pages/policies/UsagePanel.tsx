@@ -79,7 +79,9 @@ export function UsagePanel({ policy }: { policy: string }) {
         <span className="muted">Each flow has its own total in each group.</span>
       </div>
       <ErrorNotice error={error} />
-      {rows?.length === 0 && <p className="card muted">Budgets show here once a deployed flow uses a group that allows retries.</p>}
+      {rows?.length === 0 && (
+        <p className="card muted">Budgets show here once a deployed flow uses a group that allows retries.</p>
+      )}
       {rows && rows.length > 0 && (
         <Table label="Usage" columns={columns} rows={rows} rowHeight={50} keyOf={({ flow, group }) => `${flow}/${group}`} />
       )}

@@ -58,5 +58,7 @@ export const problemsOf = (error: unknown): Problem[] => (error instanceof ApiEr
 /** The problems of the group at an index, with their fields named from inside it. */
 export function problemsOfGroup(problems: Problem[], index: number): Problem[] {
   const start = `groups[${index}].`;
-  return problems.flatMap(({ field = "", message }) => (field.startsWith(start) ? { field: field.slice(start.length), message } : []));
+  return problems.flatMap(({ field = "", message }) =>
+    field.startsWith(start) ? { field: field.slice(start.length), message } : [],
+  );
 }

@@ -45,6 +45,8 @@ export function usePolicyEditing(opened: StoredPolicy, onTake: (theirs: Policy) 
   };
 }
 
+const bringIntoView = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "nearest" });
+
 type Choice = (theirs: StoredPolicy) => void;
 
 function Conflict({ id, onTake, onApply }: { id: string; onTake: Choice; onApply: Choice }) {
@@ -57,7 +59,7 @@ function Conflict({ id, onTake, onApply }: { id: string; onTake: Choice; onApply
     </>
   );
   return (
-    <section className="stack" aria-label="Conflict">
+    <section ref={bringIntoView} className="stack" aria-label="Conflict">
       <Notice tone="bad" actions={choices}>
         Someone changed this policy while you had it open, so your change is not saved.
       </Notice>

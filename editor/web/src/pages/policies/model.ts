@@ -8,7 +8,7 @@ export type Delay = Schemas["Delay"];
 export type Usage = Schemas["Usage"];
 export type FailureKind = Group["appliesTo"][number];
 
-export const usualPriority = 10;
+const usualPriority = 10;
 export const priorityOf = (group: Group): number => group.priority ?? usualPriority;
 
 export const anyFailure: Matcher = { type: "regex", pattern: ".*" };

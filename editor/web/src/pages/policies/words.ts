@@ -44,10 +44,10 @@ export const valueText = ({ value = "" }: Matcher): string => (typeof value === 
 /** Words, in turn with the user's own text: "the text contains", "503:". */
 export function matcherWords(matcher: Matcher): string[] {
   if (isAnyFailure(matcher)) return ["any failure"];
-  const value = valueText(matcher);
+  const value = valueText(matcher) || '""';
   switch (matcher.type) {
     case "contains":
-      return ["contains", value, matcher.caseSensitive ? "in this case" : ""];
+      return ["contains", value, matcher.caseSensitive ? "(case matters)" : ""];
     case "regex":
       return ["matches", matcher.pattern ?? ""];
     case "exceptionType":
@@ -60,7 +60,8 @@ export function matcherWords(matcher: Matcher): string[] {
 export function delayWords(delay: Delay | undefined): string {
   const { type, delayMs, initialDelayMs, incrementMs, multiplier, maxDelayMs } = fullDelay(delay);
   if (type === "fixed") return `${span(delayMs)} each time`;
-  const growth = type === "linear" ? `${span(incrementMs)} more each time` : `×${multiplier} each time, up to ${span(maxDelayMs)}`;
+  const growth =
+    type === "linear" ? `${span(incrementMs)} more each time` : `×${multiplier} each time, up to ${span(maxDelayMs)}`;
   return `${span(initialDelayMs)}, then ${growth}`;
 }
 

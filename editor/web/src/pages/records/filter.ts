@@ -7,6 +7,7 @@ const rules = new Map([
   ["node", "Node:1"],
   ["status", "Status:1"],
   ["cause", "Cause:1"],
+  ["group", "Group:1"],
   ["from", "StartedOn:6"],
   ["before", "StartedOn:7"],
   ["latest", "LatestOnly:1"],

@@ -81,7 +81,7 @@ function DelayFields({ budget, errorAt, onChange }: BudgetProps) {
     );
   return (
     <>
-      <div className="row group-strategy">
+      <div className="row">
         <Segments label="Delay" choices={strategies} value={delay.type} onChange={(type) => set(converted(delay, type))} />
         <span className="muted">{strategyHelp[delay.type]}</span>
       </div>

@@ -53,7 +53,13 @@ export function GroupForm({ draft, refusals, onEdit }: GroupFormProps) {
     <div ref={form} className="group-form">
       <ProblemNotices problems={shareProblems(problems, shownFields).rest} />
       <div className="group-identity">
-        <TextField label="Name" error={errorAt("name", "id")} value={group.name} onChange={(name) => change({ name })} />
+        <TextField
+          label="Name"
+          help="Say which failures it is for, such as “Partner down”."
+          error={errorAt("name", "id")}
+          value={group.name}
+          onChange={(name) => change({ name })}
+        />
         <NumberField
           label="Priority"
           help="Lowest first."

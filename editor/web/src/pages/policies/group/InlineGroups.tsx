@@ -104,7 +104,11 @@ function GroupDialog({ groups, index, onApply, onClose }: GroupDialogProps) {
       {refusals.length === 0 && <ErrorNotice error={apply.error} />}
       <div className="policy-columns">
         <GroupForm draft={draft} refusals={refusals} onEdit={apply.reset} />
-        <Tester groups={withGroup(groups, index, withId(draft.trial))} unfinished={draft.unfinished} kind={original?.appliesTo[0]} />
+        <Tester
+          groups={withGroup(groups, index, withId(draft.trial))}
+          unfinished={draft.unfinished}
+          kind={original?.appliesTo[0]}
+        />
       </div>
     </Dialog>
   );

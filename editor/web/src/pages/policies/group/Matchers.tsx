@@ -69,13 +69,13 @@ function MatcherRow({ name, matcher, errorAt, onChange }: RowProps) {
     setTyped(changed);
     onChange(changed);
   };
-  const text = (key: "value" | "pattern" | "path", placeholder: string) => (
+  const text = (key: "value" | "pattern" | "path", example: string) => (
     <input
       className="input mono"
       aria-label={`${name}: ${key}`}
       aria-invalid={Boolean(errorAt(key, ""))}
       aria-describedby={`${id}-error`}
-      placeholder={placeholder}
+      placeholder={`such as ${example}`}
       autoComplete="off"
       spellCheck={false}
       list={kind === "exceptionType" ? `${id}-types` : undefined}

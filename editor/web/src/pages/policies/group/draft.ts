@@ -55,7 +55,11 @@ function numberProblems({ priority = 0, action, budget }: Editable): Problem[] {
     ...ofGroup,
     ...faulty([
       ["budget.maxAttemptsPerError", !Number.isSafeInteger(each), whole],
-      ["budget.maxAttemptsTotal", total !== null && !(Number.isSafeInteger(total) && total >= 0), "Type a whole number, or choose no limit."],
+      [
+        "budget.maxAttemptsTotal",
+        total !== null && !(Number.isSafeInteger(total) && total >= 0),
+        "Type a whole number, or choose no limit.",
+      ],
       ["budget.delayStrategy.multiplier", !Number.isFinite(multiplier), "Type a number, such as 1.5."],
     ]),
     ...faulty(

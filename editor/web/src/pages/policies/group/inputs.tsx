@@ -14,7 +14,13 @@ export function TextField({ value, onChange, ...field }: FieldProps<string>) {
   return (
     <Field {...field}>
       {(control) => (
-        <input {...control} className="input" autoComplete="off" value={value} onChange={({ target }) => onChange(target.value)} />
+        <input
+          {...control}
+          className="input"
+          autoComplete="off"
+          value={value}
+          onChange={({ target }) => onChange(target.value)}
+        />
       )}
     </Field>
   );
@@ -103,7 +109,15 @@ export function Segments<Key extends string>({ label, choices, value, onChange }
   );
 }
 
-export function Check({ label, checked, onChange }: { label: ReactNode; checked: boolean; onChange: (checked: boolean) => void }) {
+export function Check({
+  label,
+  checked,
+  onChange,
+}: {
+  label: ReactNode;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}) {
   return (
     <label className="policy-check">
       <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />

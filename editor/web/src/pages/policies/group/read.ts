@@ -14,7 +14,8 @@ function unfit(): never {
 
 const text: Reader = (value) => (typeof value === "string" ? value : unfit());
 const flag: Reader = (value) => (typeof value === "boolean" ? value : unfit());
-const number: Reader = (value) => (value instanceof LosslessNumber ? Number(value.value) : typeof value === "number" ? value : unfit());
+const number: Reader = (value) =>
+  value instanceof LosslessNumber ? Number(value.value) : typeof value === "number" ? value : unfit();
 const named = (names: string[], value: Json): string => names.find((name) => sameName(name, String(text(value)))) ?? unfit();
 
 function oneOf(...names: string[]): Reader {
