@@ -11,6 +11,7 @@ import (
 
 	"pinflow/engine"
 	"pinflow/nodes"
+	"pinflow/nodes/breaker"
 	"pinflow/nodes/web"
 	"pinflow/runtime"
 	"pinflow/runtime/deploy"
@@ -87,7 +88,8 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 	if err != nil {
 		return nil, err
 	}
-	options.Outbound = web.NewOutbound(web.OutboundOptions{AllowHosts: f.AllowHost})
+	options.Breakers = &breaker.Set{}
+	options.Outbound = web.NewOutbound(web.OutboundOptions{AllowHosts: f.AllowHost, Breakers: options.Breakers})
 	in.closers = append(in.closers, func() error { options.Outbound.Close(); return nil })
 
 	in.Runtime, err = runtime.Start(context.Background(), runtime.Options{

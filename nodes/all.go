@@ -2,16 +2,22 @@
 package nodes
 
 import (
+	"cmp"
+
 	"pinflow/engine"
+	"pinflow/nodes/breaker"
 	"pinflow/nodes/files"
 	"pinflow/nodes/hold"
 	"pinflow/nodes/logic"
+	"pinflow/nodes/mail"
 	"pinflow/nodes/web"
 )
 
 // Options are what the node types share.
 type Options struct {
 	Files files.Options
+	// Breakers guard every destination, whatever its protocol; nil gives a new set.
+	Breakers *breaker.Set
 	// Outbound makes the HTTP calls; nil gives one with default settings.
 	Outbound  *web.Outbound
 	PublicURL string
@@ -20,8 +26,9 @@ type Options struct {
 // All gives every node type, in the palette's order.
 func All(options Options) []*engine.NodeType {
 	folder, outbound := files.NewFolder(options.Files), options.Outbound
+	breakers := cmp.Or(options.Breakers, &breaker.Set{})
 	if outbound == nil {
-		outbound = web.NewOutbound(web.OutboundOptions{})
+		outbound = web.NewOutbound(web.OutboundOptions{Breakers: breakers})
 	}
 	return []*engine.NodeType{
 		web.In(web.InOptions{PublicURL: options.PublicURL}),
@@ -44,5 +51,6 @@ func All(options Options) []*engine.NodeType {
 		web.Client(outbound),
 		web.Reply(),
 		files.Out(folder),
+		mail.SMTP(breakers),
 	}
 }

@@ -25,6 +25,7 @@ const (
 	TypeFlow          = "FlowException"
 	TypeExpression    = "ExpressionException"
 	TypeHTTPRequest   = "HttpRequestException"
+	TypeSMTP = "SmtpException"
 	TypeTimeout       = "TimeoutException"
 	TypeCircuitOpen   = "CircuitOpenException"
 	TypeBadResult     = "BadResultException"

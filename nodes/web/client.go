@@ -57,7 +57,7 @@ func newClient(cfg clientConfig, outbound *Outbound, out *engine.Output) (_ *htt
 		cfg: cfg, out: out, needsAnswer: out.Wired() || !cfg.BadResultWhen.IsZero(),
 		headers: headerFields(cfg.Headers, framingHeaders), authHeader: cfg.Auth.header(), body: newBodyTemplate(cfg.Body),
 		transport: outbound.trusted, timeouts: timeouts{timeout: seconds(cfg.TimeoutSeconds)},
-		breakers: &outbound.breakers, settings: breaker.Settings{Failures: cfg.BreakerFailures, OpenFor: seconds(cfg.BreakerOpenSeconds)},
+		breakers: outbound.breakers, settings: cfg.Settings(),
 	}
 	if n.into, err = parseInto(cfg.Into); err != nil {
 		return nil, err

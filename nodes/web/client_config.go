@@ -7,6 +7,7 @@ import (
 	"pinflow/engine/credential"
 	"pinflow/engine/expression"
 	"pinflow/flows"
+	"pinflow/nodes/breaker"
 )
 
 type clientConfig struct {
@@ -20,8 +21,7 @@ type clientConfig struct {
 	TimeoutSeconds     float64              `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
 	AcceptStatus       []int                `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299."`
 	BadResultWhen      expression.Condition `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`
-	BreakerFailures    int                  `default:"10" min:"0" max:"1000000" advanced:"true" help:"After this many errors in a row, calls to the host pause. 0 never pauses."`
-	BreakerOpenSeconds float64              `default:"60" min:"0.001" max:"86400" advanced:"true" help:"How long calls pause before one is tried again."`
+	breaker.Config
 	MaxResponseBytes   int64                `default:"16777216" min:"1" max:"67108864" advanced:"true" help:"The largest answer to take, in bytes."`
 }
 

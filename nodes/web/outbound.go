@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 type OutboundOptions struct {
 	// AllowHosts may be called even if record data names them and they are not public.
 	AllowHosts []string
+	// Breakers are the server's; nil gives a set of its own.
+	Breakers *breaker.Set
 	// Resolve takes the place of the system's resolver, if it is set.
 	Resolve func(ctx context.Context, host string) (netip.Addr, error)
 }
@@ -23,13 +26,13 @@ type OutboundOptions struct {
 type Outbound struct {
 	// Calls to hosts from record data have connections of their own, since only a new connection is checked.
 	trusted, guarded *http.Transport
-	breakers         breaker.Set
+	breakers         *breaker.Set
 	resolve          func(ctx context.Context, host string) (netip.Addr, error)
 }
 
 // NewOutbound opens no connection yet.
 func NewOutbound(options OutboundOptions) *Outbound {
-	o := &Outbound{resolve: options.Resolve}
+	o := &Outbound{resolve: options.Resolve, breakers: cmp.Or(options.Breakers, &breaker.Set{})}
 	// The guarded transport uses no proxy, which would resolve names out of the guard's sight.
 	o.trusted, o.guarded = o.transport(nil), o.transport(guard.New(options.AllowHosts))
 	o.trusted.Proxy = http.ProxyFromEnvironment

@@ -133,7 +133,7 @@ func (t template) authority() (user, host span) {
 	if start == 0 && strings.HasPrefix(t.shape, "\x00") { // that expression may give a whole URL, whatever follows it
 		return span{}, span{0, end}
 	}
-	if head := t.shape[start:end]; !strings.Contains(head, "@") && !hostAndPort.MatchString(head) {
+	if head := t.shape[start:end]; !hostAndPort.MatchString(head[strings.LastIndex(head, "@")+1:]) {
 		// What follows the colon is no port, but a password with an unescaped / ? or #.
 		if at := t.find(end, "@"); at < len(t.shape) {
 			end = t.find(at, "/?#")
