@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strings"
 	"time"
 
 	"pinflow/engine/record"
@@ -99,13 +98,6 @@ func Shorten(failure *record.Error) *record.Error {
 		return failure
 	}
 	short := *failure
-	short.Message, short.Body = cut(short.Message, maxStoredText), cut(short.Body, maxStoredText)
+	short.Message, short.Body = record.Cut(short.Message, maxStoredText), record.Cut(short.Body, maxStoredText)
 	return &short
-}
-
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -36,7 +36,7 @@ func (h *Hop) properties(r record.Record) (found []Property) {
 	scope := h.Scope(r)
 	for _, p := range h.graph.promoted {
 		if value, err := p.value.EvalText(scope); err == nil && value != "" {
-			found = append(found, Property{p.name, cut(scope.Redact(value), maxPropertyBytes)})
+			found = append(found, Property{p.name, record.Cut(scope.Redact(value), maxPropertyBytes)})
 		}
 	}
 	return found

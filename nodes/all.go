@@ -6,6 +6,7 @@ import (
 
 	"pinflow/engine"
 	"pinflow/nodes/breaker"
+	"pinflow/nodes/chat"
 	"pinflow/nodes/files"
 	"pinflow/nodes/hold"
 	"pinflow/nodes/logic"
@@ -52,5 +53,9 @@ func All(options Options) []*engine.NodeType {
 		web.Reply(),
 		files.Out(folder),
 		mail.SMTP(breakers),
+
+		mail.Email(breakers),
+		chat.Teams(outbound),
+		chat.Slack(outbound),
 	}
 }

@@ -1,7 +1,6 @@
 package logic
 
 import (
-	"strings"
 
 	"github.com/rs/zerolog"
 
@@ -57,17 +56,10 @@ func (n *logger) Handle(h *engine.Hop, r record.Record) error {
 		if n.message.IsZero() {
 			message, limit = string(r.Payload), shownPayload
 			if r.Error != nil {
-				line.Str("error", shorten(scope.Redact(r.Error.Error()), limit))
+				line.Str("error", record.Cut(scope.Redact(r.Error.Error()), limit))
 			}
 		}
-		line.Msg(shorten(scope.Redact(message), limit))
+		line.Msg(record.Cut(scope.Redact(message), limit))
 	}
 	return n.out.Send(h, r)
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

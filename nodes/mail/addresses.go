@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"pinflow/engine/expression"
+	"pinflow/engine/record"
 )
 
 const (
@@ -95,6 +96,6 @@ func isBare(text string) bool {
 
 // oneLine makes a text fit for a header.
 func oneLine(text string) string {
-	words := strings.FieldsFunc(clip.Runes(text, maxHeaderText), func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
+	words := strings.FieldsFunc(record.Cut(text, maxHeaderText), func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
 	return strings.Join(words, " ")
 }

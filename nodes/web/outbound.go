@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/netip"
@@ -18,6 +20,8 @@ type OutboundOptions struct {
 	AllowHosts []string
 	// Breakers are the server's; nil gives a set of its own.
 	Breakers *breaker.Set
+	// Authorities take the place of the system's, if they are set.
+	Authorities *x509.CertPool
 	// Resolve takes the place of the system's resolver, if it is set.
 	Resolve func(ctx context.Context, host string) (netip.Addr, error)
 }
@@ -35,6 +39,7 @@ func NewOutbound(options OutboundOptions) *Outbound {
 	o := &Outbound{resolve: options.Resolve, breakers: cmp.Or(options.Breakers, &breaker.Set{})}
 	// The guarded transport uses no proxy, which would resolve names out of the guard's sight.
 	o.trusted, o.guarded = o.transport(nil), o.transport(guard.New(options.AllowHosts))
+	o.trusted.TLSClientConfig, o.guarded.TLSClientConfig = &tls.Config{RootCAs: options.Authorities}, &tls.Config{RootCAs: options.Authorities}
 	o.trusted.Proxy = http.ProxyFromEnvironment
 	return o
 }
