@@ -14,6 +14,7 @@ import (
 	"pinflow/engine"
 	"pinflow/flows"
 	"pinflow/runtime/audit"
+	"pinflow/runtime/brand"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/drafts"
 	"pinflow/runtime/exchange"
@@ -55,6 +56,7 @@ type Runtime struct {
 	Suggester *suggest.Suggester
 	Limits    engine.Limits
 	Audit     *audit.Trail
+	Brand     *brand.Brand
 
 	log          zerolog.Logger
 	stopSweeping func()
@@ -70,6 +72,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Policies, err = policy.Open(ctx, o.Store); err != nil {
 		return nil, err
 	}
+	r.Brand = brand.New(o.Store)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
 		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Services: []any{r.Policies},

@@ -65,6 +65,7 @@ func newServer(o Options) *server {
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
 	s.secretRoutes()
+	s.brandRoutes()
 	s.sessionRoutes()
 	s.expressionRoutes()
 	s.liveRoute()

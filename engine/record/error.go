@@ -25,7 +25,7 @@ const (
 	TypeFlow          = "FlowException"
 	TypeExpression    = "ExpressionException"
 	TypeHTTPRequest   = "HttpRequestException"
-	TypeSMTP = "SmtpException"
+	TypeSMTP          = "SmtpException"
 	TypeTimeout       = "TimeoutException"
 	TypeCircuitOpen   = "CircuitOpenException"
 	TypeBadResult     = "BadResultException"

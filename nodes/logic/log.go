@@ -1,7 +1,6 @@
 package logic
 
 import (
-
 	"github.com/rs/zerolog"
 
 	"pinflow/engine"

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"bytes"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
@@ -13,10 +14,10 @@ import (
 	"mime/multipart"
 	"mime/quotedprintable"
 	"net"
-	"crypto/tls"
 	"net/http/httptest"
 	netmail "net/mail"
 	"net/textproto"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -214,9 +215,9 @@ func newRig(t *testing.T) *rig {
 	return &rig{nodetest.New(t, SMTP(breakers), email), t}
 }
 
-// login gives settings that reach a server, with the password typed as it is.
+// login gives settings that reach a server.
 func (m *mailServer) login(more settings) settings {
-	all := settings{"Connection": fmt.Sprintf("smtp://%s:%s@%s", testUser, "p%23ss%2Fw%40rd%201", m.address), "CaCertificate": m.authority, "To": "ops@example.com"}
+	all := settings{"Connection": fmt.Sprintf("smtp://%s:%s@%s", testUser, url.PathEscape(testPassword), m.address), "CaCertificate": m.authority, "To": "ops@example.com"}
 	for key, value := range more {
 		all[key] = value
 	}

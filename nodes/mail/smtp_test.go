@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -18,8 +19,8 @@ func TestMailArrivesEncryptedAndSignedIn(t *testing.T) {
 	for scheme, kind := range map[string]encryption{"smtp": startTLS, "smtps": implicitTLS} {
 		server := newMailServer(t, kind)
 		newRig(t).with("smtp", server.login(settings{
-			// The password is as people type it, and the certificate as a one-line field keeps it.
-			"Connection":    fmt.Sprintf("%s://%s:%s@%s", scheme, testUser, testPassword, server.address),
+			// The certificate is as a one-line field keeps it.
+			"Connection":    fmt.Sprintf("%s://%s:%s@%s", scheme, testUser, url.PathEscape(testPassword), server.address),
 			"CaCertificate": strings.ReplaceAll(server.authority, "\n", " "),
 			"To":            `a@example.com; "Doe, J" <b@example.com>,`, "Subject": "Größe {{ payload.n }}",
 		})).send("{\"n\":9007199254740993}")

@@ -18,11 +18,11 @@ type clientConfig struct {
 	Body    expression.Value                `help:"What to send. Leave it out to send the payload; GET and HEAD then send nothing."`
 	Into    string                          `default:"payload" example:"payload.customer" help:"Where the answer goes: payload replaces the payload, and payload.name or meta.name adds the answer to the record."`
 
-	TimeoutSeconds     float64              `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
-	AcceptStatus       []int                `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299."`
-	BadResultWhen      expression.Condition `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`
+	TimeoutSeconds float64              `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
+	AcceptStatus   []int                `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299."`
+	BadResultWhen  expression.Condition `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`
 	breaker.Config
-	MaxResponseBytes   int64                `default:"16777216" min:"1" max:"67108864" advanced:"true" help:"The largest answer to take, in bytes."`
+	MaxResponseBytes int64 `default:"16777216" min:"1" max:"67108864" advanced:"true" help:"The largest answer to take, in bytes."`
 }
 
 func (c clientConfig) Check() []flows.Problem {

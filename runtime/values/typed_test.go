@@ -46,6 +46,7 @@ func TestExactlyTheCredentialsAreMoved(t *testing.T) {
 		`{"Url":"https://me:«pw»@h/x?a=1&api_key=«k»&code=DE&sig=«s»#token=no"}`,
 		`{"Url":"https://«tok»@h"}`,
 		`{"Url":"https://me:«p/w?#»@h/a"}`,
+		`{"Url":"https://me@example.com:«p#w/»@h:587"}`,
 		`{"Url":"https://h:8/a@b?max_tokens=5&token="}`,
 		`{"Url":"{{ globals.a.b ?? 'x' }}/x?token=«100%»&key={{ payload.k }}"}`,
 		`{"headers":{"Authorization":"Bearer «t»","Cookie":"«a=b»","Accept":"x","Idempotency-Key":"k"}}`,
