@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 
+	"pinflow/engine/expression"
 	"pinflow/engine/record"
 )
 
@@ -79,6 +80,14 @@ type RunWatcher interface {
 type RunSource interface {
 	// InRun reports whether it is still to end a run.
 	InRun(run record.ID) (bool, error)
+}
+
+// ConnectionTester is a node with a Test button; its type has the trait Testable.
+// It is built for the test alone, unwired and with an Inlet that remembers nothing.
+type ConnectionTester interface {
+	// TestConnection connects and signs in, past the breaker, and changes nothing there. It says
+	// in a sentence what it reached. The scope has no record; secrets are masked in both results.
+	TestConnection(ctx context.Context, scope *expression.Scope) (reached string, err error)
 }
 
 // Reporter is a node with a status line.

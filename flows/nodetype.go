@@ -43,6 +43,8 @@ type Traits struct {
 	Connects bool `json:"connects,omitempty"`
 	// Mockable delivers or connects, and itself works out what a dry run's mocked answer does to a record.
 	Mockable bool `json:"mockable,omitempty"`
+	// Testable has a Test button for its connection.
+	Testable bool `json:"testable,omitempty"`
 	// ChannelOnly writes a notification's message. It is a type of channel, and no flow can use it.
 	ChannelOnly bool `json:"channelOnly,omitempty"`
 	// Injects can be started by a button.
