@@ -32,6 +32,7 @@ type graphNode struct {
 	handler Handler
 	state   *NodeState
 	outputs map[string]*Output
+	called  bool
 }
 
 func (n *graphNode) output(pin string) *Output {
@@ -65,6 +66,7 @@ func (c *Catalogue) Compile(flow *flows.Flow, env Environment) (*Graph, error) {
 	}
 	for _, w := range flow.Wires {
 		out := g.nodes[w.From.Node].output(w.From.Pin)
+		g.nodes[w.To.Node].called = true
 		out.wires = append(out.wires, wire{to: g.nodes[w.To.Node], step: wireStep(flow.ID, w)})
 	}
 	var problems flows.Problems

@@ -33,6 +33,8 @@ type Hop struct {
 	interrupted bool
 	// results are gathered only for observers.
 	results []Attempt
+	// finders have reported what they found.
+	finders []*NodeState
 
 	// manual is the pin whose branch is retried by hand. If the record reaches a Dead letter
 	// node again, sentBack is that retry's failure.
@@ -66,6 +68,9 @@ type Result struct {
 func (h *Hop) End(files []Syncer) (Result, []Syncer) {
 	if h.graph.observers != nil && !h.interrupted {
 		h.tellObservers()
+	}
+	for _, finder := range h.finders {
+		finder.StageFindings(h.unit)
 	}
 	result := Result{Reply: h.reply, Interrupted: h.interrupted}
 	spare := h.unit

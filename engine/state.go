@@ -10,7 +10,8 @@ type NodeState struct {
 	// A holder stages its counts; every other node's calls are counted here.
 	Entered, Succeeded, Failed atomic.Int64
 
-	traffic traffic
+	traffic  traffic
+	findings findings
 }
 
 // Counts reads the calls counted so far.

@@ -119,6 +119,7 @@ func (n *node) Remember(key string, value []byte) error {
 		return err
 	}
 	unit := &engine.Unit{Flow: n.flow.id, Marks: []engine.Mark{{Node: n.state.Key, Key: key, Value: value}}}
+	n.state.StageFindings(unit)
 	n.flow.committer.Later(n.flow.job(unit, nil))
 	return n.awaitCommits()
 }
