@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { Form } from "../../form/Form";
 import { ProblemLines, ProblemNotices } from "../../form/notes";
+import { Suggest } from "../../pages/policies/suggest/Suggest";
 import { Field } from "../../ui/Field";
 import { counted } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
@@ -51,6 +52,7 @@ export function NodePanel({ node, firstId, onRename }: NodeProps) {
         <div className="panel-part stack">
           {type ? <NodeForm node={node} type={type} problems={others} /> : <ProblemNotices problems={others} />}
           {type?.fields.length === 0 && <p className="muted">This node has no settings.</p>}
+          {(node.type === "policy" || node.type === "retry") && <Suggest node={node} />}
         </div>
         <div className="panel-part stack">
           <IdField node={node} firstId={firstId} problems={ofId} onRename={onRename} />

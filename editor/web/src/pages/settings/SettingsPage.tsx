@@ -3,6 +3,7 @@ import "./settings.css";
 import type { ReactNode } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { Page } from "../../ui/Page";
+import { AiProvider } from "./AiProvider";
 import { Secrets } from "./Secrets";
 import { globals, partners } from "./setKinds";
 import { ValueSets } from "./ValueSets";
@@ -11,6 +12,7 @@ const tabs: { path: string; title: string; view: ReactNode }[] = [
   { path: "/settings/secrets", title: "Secrets", view: <Secrets /> },
   { path: "/settings/globals", title: "Globals", view: <ValueSets key="globals" kind={globals} /> },
   { path: "/settings/partners", title: "Partners", view: <ValueSets key="partners" kind={partners} /> },
+  { path: "/settings/ai", title: "AI", view: <AiProvider /> },
 ];
 
 export default function SettingsPage() {
