@@ -184,7 +184,7 @@ func TestAProviderThatFailsGivesAClearError(t *testing.T) {
 	}{
 		{reply(401, `{"error":{"message":"Wrong key `+apiKey+`"}}`), "PROVIDER_REFUSED", "401: Wrong key ***"},
 		{reply(200, `{"choices":[{"message":{"content":null,"refusal":"I cannot"}}]}`), "PROVIDER_REFUSED", "declined: I cannot"},
-		{http.RedirectHandler(elsewhere.url, 307).ServeHTTP, "PROVIDER_REFUSED", "307"},
+		{http.RedirectHandler(elsewhere.url, http.StatusTemporaryRedirect).ServeHTTP, "PROVIDER_REFUSED", "307"},
 		{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "PROVIDER_UNREACHABLE", "failed"},
 		{reply(200, "<html>"), "INVALID_SUGGESTION", "no JSON"},
 		{say(`{"groups":[{"name":`), "INVALID_SUGGESTION", "cut off"},

@@ -164,7 +164,7 @@ func TestADeployForgetsOnlyTheBudgetsOfGroupsThatItRemoves(t *testing.T) {
 		flow := func(groups string) string {
 			return nodetest.Doc(`in:source policy:policy{"Groups":`+groups+`} send:throw`, "in>policy policy>send")
 		}
-		groups := anyError(1, "2")
+		groups := anyError(3, "2")
 		p := policed{nodetest.Start(t, flow(groups), hold.Policy(), logic.Throw()), t}
 		p.send(2)
 		for edit, want := range [][]any{{2, true}, {0, false}} {

@@ -13,11 +13,12 @@ import (
 	"pinflow/runtime/store"
 )
 
+const settingKind store.Kind = "setting"
+
 const (
-	settingKind store.Kind = "setting"
-	settingID              = "ai"
-	keyPurpose             = "AI provider"
-	chatPath               = "/chat/completions"
+	settingID  = "ai"
+	keyPurpose = "AI provider"
+	chatPath   = "/chat/completions"
 
 	usualTimeoutSeconds = 60
 )
