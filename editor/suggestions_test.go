@@ -116,6 +116,8 @@ func TestTheBuiltInSuggesterNeedsNoSetUp(t *testing.T) {
 		`changes.#(suggested.reason%"*explicitly blocks*")#|#`, "4")
 	s.call("GET /api/retrypolicies", "").is(200, "total", "0")
 	s.call("PUT /api/retrypolicies/new", got.get("policy")).is(201)
+	s.save("orders", chain("orders", in, `{"id":"retry","type":"policy","config":{"Policy":"new"}}`, throw))
+	s.call("POST /api/flows/orders/deploy", "").fails(409, "RECORDS_WAITING", "waiting.retry", "8")
 }
 
 func TestRetriesThatSucceededAreCountedUnlessTheRecordWasCorrected(t *testing.T) {

@@ -21,11 +21,12 @@ test("a suggestion, built in or from a provider, becomes the node's policy", asy
   await press("Suggest a policy");
   await page.getByText("Built-in rules, no AI").waitFor();
   expect(await page.getByRole("row", { name: /503/ }).innerText()).toMatch(/2\s+No retry.*plain Retry.*8 retries/s);
+  await page.getByText("See its groups").click();
+  await page.getByRole("dialog").getByRole("list", { name: "Groups" }).getByText("Rate limits").waitFor();
   await checkView(page, "suggest-built-in");
   await savesAs("retries-for-orders");
   expect((await server.api("GET", "flows/orders")).wires).toContainEqual({ from: "retry.GaveUp", to: "log.Input" });
   await server.api("POST", "flows/orders/deploy");
-  await checkView(page, "suggest-panel");
 
   await page.goto(`${server.url}/settings/ai`);
   await page.getByLabel("Base URL").fill(provider.url);

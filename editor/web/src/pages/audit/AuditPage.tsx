@@ -34,7 +34,7 @@ function What({ exchange, what = "" }: Entry) {
 const columns: Column<Entry>[] = [
   { title: "When", width: 190, cell: ({ at }) => <time dateTime={at}>{dateTime(at)}</time> },
   { title: "Who", width: 130, cell: ({ who }) => who },
-  { title: "Action", width: 124, cell: ({ action }) => titleOf(action) },
+  { title: "Action", width: 156, cell: ({ action }) => titleOf(action) },
   { title: "Records", width: 84, number: true, cell: (entry) => entry.count && count(entry.count) },
   { title: "Where", width: 160, cell: ({ flow = "", node }) => (node ? <Place flow={flow} node={node} /> : flow) },
   { title: "What", cell: What },

@@ -84,7 +84,12 @@ function ProviderForm({ saved }: { saved: Schemas["AIProvider"] }) {
       {field("baseUrl", "Base URL", "What comes before /chat/completions.", { placeholder: "https://ai.example.com/v1" })}
       {field("model", "Model", "Its name at the provider.", {})}
       {field("apiKey", "API key", keyHelp(saved, typed.baseUrl), { type: "password", autoComplete: "new-password" })}
-      {field("timeoutSeconds", "Timeout", "Seconds to wait for an answer.", { type: "number", min: 1, max: 600, placeholder: "60" })}
+      {field("timeoutSeconds", "Timeout", "Seconds to wait for an answer.", {
+        type: "number",
+        min: 1,
+        max: 600,
+        placeholder: "60",
+      })}
       {!names.some((name) => fieldError(save.error, name)) && <ErrorNotice error={save.error} />}
       <div className="row">
         <Button type="submit" look="primary" disabled={!typed.baseUrl || !typed.model} busy={save.isPending}>

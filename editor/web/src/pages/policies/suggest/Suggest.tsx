@@ -74,11 +74,13 @@ function SuggestionDialog({ node, suggestion, error, onClose }: DialogProps) {
     <Dialog title="Suggested policy" shape="wide" footer={error ? undefined : footer} onSubmit={save.mutate} onClose={onClose}>
       {suggestion ? (
         <>
+          {node.type === "retry" && <Conversion node={node.id} />}
           <Findings suggestion={suggestion} />
           <Field label="Name of the new policy" help="Saving picks it for this node in the draft. It applies once you deploy.">
-            {(control) => <input {...control} className="input" value={name} onChange={(event) => setTyped(event.target.value)} />}
+            {(control) => (
+              <input {...control} className="input" value={name} onChange={(event) => setTyped(event.target.value)} />
+            )}
           </Field>
-          {node.type === "retry" && <Conversion node={node.id} />}
         </>
       ) : (
         !error && <Loading />
@@ -96,10 +98,10 @@ function Findings({ suggestion }: { suggestion: Schemas["Suggestion"] }) {
         <Badge tone={builtIn ? "neutral" : "accent"}>{builtIn ? suggestion.label : `AI: ${suggestion.label}`}</Badge>
         <span className="muted">From {counted(suggestion.failures, "failure")}</span>
       </div>
-      <p>{suggestion.explanation}</p>
+      {suggestion.explanation && <p>{suggestion.explanation}</p>}
       <WhatChanges changes={suggestion.changes} />
       <details className="suggestion-more">
-        <summary>See its {counted(suggestion.policy.groups.length, "group")}</summary>
+        <summary>See its groups</summary>
         <GroupList groups={suggestion.policy.groups} />
       </details>
       <details className="suggestion-more">
@@ -119,7 +121,7 @@ function Conversion({ node }: { node: string }) {
   const waiting = useLive(({ status }) => status?.nodes[node]?.waiting ?? 0);
   return (
     <Notice tone={waiting > 0 ? "warn" : "neutral"}>
-      This Retry becomes a Policy node, and what is wired to MaxRetries moves to GaveUp.
+      Saving turns this Retry into a Policy node, and what is wired to MaxRetries moves to GaveUp.
       {waiting > 0 &&
         ` The ${counted(waiting, "record")} waiting in it cannot move along: let it empty first, or the deploy asks what to do.`}
     </Notice>
