@@ -26,11 +26,14 @@ var knownCauses = []string{
 // and the message of a Throw as it is written in the flow.
 func lineOf(failure *record.Error, thrown string) string {
 	if failure.Status != 0 {
-		line := fmt.Sprintf("%s: %d: %s", failure.Type, failure.Status, strings.ReplaceAll(http.StatusText(failure.Status), " ", ""))
-		if failure.Type == record.TypeCircuitOpen {
-			line += ": circuit open"
+		line, name := fmt.Sprintf("%s: %d: ", failure.Type, failure.Status), strings.ReplaceAll(http.StatusText(failure.Status), " ", "")
+		switch {
+		case failure.Type == record.TypeCircuitOpen:
+			return line + name + ": circuit open"
+		case strings.Contains(failure.Message, ": "+name+":"):
+			return line + name
 		}
-		return line
+		return line + "…" // the code of another protocol
 	}
 	if written := literalPart(thrown); strings.Trim(strings.ReplaceAll(written, unknownValue, ""), " :") != "" {
 		return failure.Type + ": " + written

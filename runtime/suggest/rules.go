@@ -17,7 +17,7 @@ var (
 	// passing is how a line speaks of trouble that ends by itself.
 	passing = regexp.MustCompile(`(?i)^\w+: (408|429|5\d\d):|time(d )?out|connection|unavailable|temporar|try again|busy|\b(dead)?lock(ed)?\b|rate limit|too many|quota`)
 	// outages are the types of failures that are no fault of the record.
-	outages = []string{record.TypeHTTPRequest, record.TypeTimeout, record.TypeCircuitOpen, record.TypeIO}
+	outages = []string{record.TypeHTTPRequest, record.TypeTimeout, record.TypeCircuitOpen, record.TypeSMTP, record.TypeIO}
 )
 
 // byRules is the built-in suggester. Whatever it sees, it covers outages, so that the first one finds the flow ready.

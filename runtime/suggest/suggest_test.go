@@ -44,6 +44,15 @@ func TestTheRulesMatchTheErrorsThatTheirLinesStandFor(t *testing.T) {
 	}
 }
 
+func TestAMailServersCodeIsAnOutageAndNoHTTPStatus(t *testing.T) {
+	failure := record.Failed(record.TypeSMTP, "451: the server refused the message: later")
+	failure.Status = 451
+	compiled, err := byRules(&summary{}).check("p")
+	if line := lineOf(failure, ""); err != nil || line != "SmtpException: 451: …" || !compiled.Evaluate(failure, 0).Retry {
+		t.Fatalf("got %q, %v", line, err)
+	}
+}
+
 func TestTheRulesKeepGroupsForBadResponses(t *testing.T) {
 	own := policy.Group{ID: "outages", Name: "Mine", AppliesTo: []string{"Error", "BadResult"}, Matchers: []policy.Matcher{regex("busy")}, Budget: backoff(1, 1, 1, 0)}
 	compiled, err := byRules(&summary{BadResponses: 1, Current: []*decider{{Groups: []policy.Group{own}}}}).check("p")
