@@ -3,7 +3,7 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium bench bench-editor
+.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases bench bench-editor
 
 build:
 	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
@@ -33,7 +33,7 @@ test: check-bundle
 # The race detector needs a C compiler; without one the tests still run, and say so.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so the tests run without the race detector))
 
-test-go:
+test-go: databases
 	go test $(RACE) $(PKG)
 
 # For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
@@ -52,6 +52,16 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 chromium:
 	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
 		{ $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends chromium fonts-liberation; }
+
+# Tests start servers of their own, so the packages must start none: PostgreSQL's is told to make no cluster, and MariaDB's core has no service.
+NO_CLUSTER := /etc/postgresql-common/createcluster.d/pinflow.conf
+
+databases:
+	@ls /usr/lib/postgresql/*/bin/initdb 2>/dev/null || command -v initdb || \
+		{ $(AS_ROOT) apt-get update && echo 'create_main_cluster = false' | $(AS_ROOT) install -D -m 644 /dev/stdin $(NO_CLUSTER) && \
+		$(AS_ROOT) apt-get install --yes --no-install-recommends postgresql && $(AS_ROOT) rm $(NO_CLUSTER); }
+	@command -v mariadb-install-db && command -v my_print_defaults || \
+		{ $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends mariadb-server-core mariadb-client-core; }
 
 lint: lint-go lint-web
 
