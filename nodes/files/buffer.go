@@ -127,7 +127,7 @@ func (w *writers) add(to destination, row []byte) (*appender, error) {
 		w.mu.RLock()
 		a := w.byName[to.name]
 		w.mu.RUnlock()
-		if a == nil || a.format != to.format {
+		if a == nil || a.format.Key != to.format.Key {
 			var err error
 			if a, err = w.open(to); err != nil {
 				return nil, err
@@ -148,7 +148,7 @@ func (w *writers) all() []*appender {
 func (w *writers) open(to destination) (*appender, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if a := w.byName[to.name]; a != nil && a.format == to.format {
+	if a := w.byName[to.name]; a != nil && a.format.Key == to.format.Key {
 		return a, nil
 	}
 	if err := w.retireLocked(to.name); err != nil {

@@ -10,12 +10,12 @@ import (
 
 	"pinflow/engine"
 	"pinflow/flows"
+	"pinflow/nodes/formats"
 )
 
 type inConfig struct {
-	Path     string `required:"true" example:"in/*.jsonl" help:"The file to read, inside the files folder. A * stands for any part of a name, so in/*.jsonl reads all such files. Use - for standard input."`
-	Format   string `choices:"jsonl,json,lines,bytes" help:"What makes one record: jsonl (a line of JSON), json (an item of the array, or else the whole value), lines (a line of text) or bytes (the whole file). Leave it empty to go by the file's extension."`
-	MaxBytes int    `default:"16777216" min:"1" max:"50331648" advanced:"true" help:"The most bytes that one record may have. A longer one becomes a dead letter, and reading goes on."`
+	Path string `required:"true" example:"in/*.jsonl" help:"The file to read, inside the files folder. A * stands for any part of a name, so in/*.jsonl reads all such files. Use - for standard input."`
+	formats.Reading
 }
 
 // Check finds what is wrong whatever the folder holds.
@@ -28,9 +28,9 @@ func (c inConfig) Check() []flows.Problem {
 	}
 	if extension := path.Ext(c.Path); c.Format == "" && isPattern(c.Path) && (extension == "" || isPattern(extension)) {
 		// Each file's own extension will tell.
-		return checkPath(c.Path, "bytes")
+		return append(checkPath(c.Path), c.Problems("")...)
 	}
-	return checkPath(c.Path, c.Format)
+	return append(checkPath(c.Path), c.Problems(c.Path)...)
 }
 
 // In is the node type file-in.
@@ -51,7 +51,7 @@ func In(folder *Folder) *engine.NodeType {
 			return nil, flows.Problem{Field: "Path", Message: err.Error()}
 		}
 		return &inNode{
-			folder: folder, path: name, stdin: cfg.Path == standardStream, format: cfg.Format, limit: cfg.MaxBytes,
+			folder: folder, path: name, stdin: cfg.Path == standardStream, format: cfg.Reading,
 			inlet: setup.Inlet, log: setup.Log,
 		}, nil
 	})
@@ -61,8 +61,7 @@ type inNode struct {
 	folder *Folder
 	path   string
 	stdin  bool
-	format string
-	limit  int
+	format formats.Reading
 
 	inlet  engine.Inlet
 	log    zerolog.Logger

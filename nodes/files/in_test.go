@@ -98,12 +98,12 @@ func TestInNamesAMissingFileButOnlyReportsAnEmptyPattern(t *testing.T) {
 
 func TestPathsAndFormatsAreCheckedBeforeADeploy(t *testing.T) {
 	r := newRig(t, Options{})
-	for _, c := range [][2]string{{"../a.jsonl", "--files"}, {filepath.Join(t.TempDir(), "a.jsonl"), "--files"}, {"a.csv", "set Format to lines"}, {"a.dat", "set Format to jsonl"}} {
+	for _, c := range [][2]string{{"../a.jsonl", "--files"}, {filepath.Join(t.TempDir(), "a.jsonl"), "--files"}, {"a.dat", "set Format to jsonl"}} {
 		config := fmt.Sprintf(`"Path":%q`, c[0])
 		wantError(t, r.Deploy(chain(fileIn(config), sink)), c[1])
 		wantError(t, r.Deploy(chain(source, fileOut(config))), c[1])
 	}
-	wantError(t, r.Deploy(chain(source, fileOut(`"Path":"{{ id }}.csv"`))), "set Format to lines")
+	wantError(t, r.Deploy(chain(source, fileOut(`"Path":"{{ id }}.dat"`))), "set Format to jsonl")
 	r.write("a[1].txt", "inside")
 	r.run(fileIn(fmt.Sprintf(`"Path":%q`, r.at("a[1].txt"))), sink)
 	r.wantGot("inside")
@@ -166,7 +166,7 @@ func TestInRemembersItsPlaceAboutOnceASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, inlet := newRig(t, Options{}), &slowInlet{}
 		r.write("a.txt", strings.Repeat("x\n", 10))
-		r.must((&inNode{folder: r.folder, path: "a.txt", limit: 10, inlet: inlet}).Produce(t.Context()))
+		r.must((&inNode{folder: r.folder, path: "a.txt", format: formats.Reading{ReadOptions: formats.ReadOptions{MaxBytes: 10}}, inlet: inlet}).Produce(t.Context()))
 		if want := []int64{0, 4, 8, 10, 10}; !slices.Equal(inlet.remembered, want) {
 			t.Errorf("remembered rows %v, want %v", inlet.remembered, want)
 		}

@@ -81,7 +81,7 @@ func (l *ledger) end(run record.ID) {
 }
 
 func (n *outNode) openRun(run record.ID) openRun {
-	o := openRun{Run: run, Result: n.result(run), Format: n.format}
+	o := openRun{Run: run, Result: n.result(run), Format: n.format.Format}
 	if n.fixed != nil {
 		o.File, o.Format = n.fixed.name, n.fixed.format.Name
 	} else {

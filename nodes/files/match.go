@@ -12,26 +12,15 @@ import (
 	"unicode"
 
 	"pinflow/flows"
-	"pinflow/nodes/formats"
 )
 
 // maxFiles bounds the files whose places one node keeps.
 const maxFiles = 100_000
 
-func chooseFormat(format, name string) (*formats.Format, error) {
-	if name == standardStream && format == "" {
-		return formats.JSONLines, nil
-	}
-	return formats.Choose(format, name)
-}
-
 // checkPath finds what is wrong with a path whatever the folder.
-func checkPath(given, format string) []flows.Problem {
+func checkPath(given string) []flows.Problem {
 	if !filepath.IsAbs(given) && !filepath.IsLocal(given) {
 		return []flows.Problem{{Field: "Path", Message: fmt.Sprintf("%q must name a file inside the folder that file nodes may use (--files)", given)}}
-	}
-	if _, err := chooseFormat(format, given); err != nil {
-		return []flows.Problem{{Field: "Format", Message: err.Error()}}
 	}
 	return nil
 }

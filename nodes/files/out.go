@@ -19,21 +19,21 @@ const modeReplace = "Replace"
 var outages = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EROFS, syscall.EIO, syscall.EPIPE}
 
 type outConfig struct {
-	Path   expression.Text `required:"true" example:"out/orders.jsonl" help:"The file to write, inside the files folder, or - for standard output. Missing folders are made. It may use the record, as in out/{{ payload.country }}.jsonl."`
-	Format string          `choices:"jsonl,json,lines,bytes" help:"How records are written: jsonl (one JSON value on each line), json (an array), lines (plain text) or bytes (just the payload). Leave it empty to go by the file's extension."`
-	Mode   string          `choices:"Append,Replace" default:"Append" help:"Append adds records to the end of the file. Replace puts a new file in its place: with all rows that a File in read in one go, or else with the latest record."`
+	Path expression.Text `required:"true" example:"out/orders.jsonl" help:"The file to write, inside the files folder, or - for standard output. Missing folders are made. It may use the record, as in out/{{ payload.country }}.jsonl."`
+	formats.Writing
+	Mode string `choices:"Append,Replace" default:"Append" help:"Append adds records to the end of the file. Replace puts a new file in its place: with all rows that a File in read in one go, or else with the latest record."`
 }
 
 // Check finds what is wrong whatever the record.
 func (c outConfig) Check() []flows.Problem {
 	if literal, ok := c.Path.Literal(); ok {
-		return checkPath(literal, c.Format)
+		return append(checkPath(literal), c.Problems(literal)...)
 	}
 	template := newPathTemplate(c.Path)
 	if extension := template.extension(); extension != "" {
-		return checkPath("*"+extension, c.Format)
+		return c.Problems("*" + extension)
 	}
-	return nil
+	return c.Problems("")
 }
 
 // Out is the node type file-out.
@@ -50,7 +50,7 @@ func Out(folder *Folder) *engine.NodeType {
 		Traits:  flows.Traits{Delivers: true},
 	}, func(cfg outConfig, setup *engine.Setup) (engine.Node, error) {
 		n := &outNode{
-			folder: folder, path: newPathTemplate(cfg.Path), format: cfg.Format, replaces: cfg.Mode == modeReplace,
+			folder: folder, path: newPathTemplate(cfg.Path), format: cfg.Writing, replaces: cfg.Mode == modeReplace,
 			output: setup.Output(engine.OutputPin), inlet: setup.Inlet, scopes: setup.Scopes, entered: map[record.ID]bool{},
 		}
 		if literal, ok := cfg.Path.Literal(); ok {
@@ -65,7 +65,7 @@ func Out(folder *Folder) *engine.NodeType {
 // fix works out once where a Path without expressions leads.
 func (n *outNode) fix(literal string) (err error) {
 	if literal == standardStream {
-		n.stdout, err = chooseFormat(n.format, literal)
+		n.stdout, err = n.format.Choose(literal)
 		return err
 	}
 	to, err := n.locate(literal)
@@ -76,7 +76,7 @@ func (n *outNode) fix(literal string) (err error) {
 type outNode struct {
 	folder   *Folder
 	path     pathTemplate
-	format   string
+	format   formats.Writing
 	replaces bool
 	// stdout is the format for standard output, and fixed the file of a Path without expressions.
 	stdout   *formats.Format
@@ -124,7 +124,10 @@ func (n *outNode) write(h *engine.Hop, r *record.Record) (err error) {
 	case !r.Trace.Run.IsZero():
 		file, err = n.addToRun(to, r.Trace.Run, row)
 	default:
-		return n.folder.replace(to.name, to.format.Frame.Whole(row))
+		if row, err = to.format.Whole(r.Payload, r.JSON); err != nil {
+			return record.Failed(record.TypeFormat, "%v", err)
+		}
+		return n.folder.replace(to.name, row)
 	}
 	if err == nil {
 		h.Wrote(file)
@@ -145,7 +148,7 @@ func (n *outNode) locate(given string) (destination, error) {
 	if err != nil {
 		return destination{}, err
 	}
-	format, err := formats.Choose(n.format, name)
+	format, err := n.format.Choose(name)
 	return destination{folder: n.folder, name: name, format: format, lasting: !n.path.perRecord}, err
 }
 

@@ -67,7 +67,7 @@ func TestAppendFollowsAFileThatIsMovedOrEdited(t *testing.T) {
 func (r *rig) abandon(name string, rows ...string) { r.appendRows(NewFolder(r.options), name, rows...) }
 
 func (r *rig) appendRows(folder *Folder, name string, rows ...string) {
-	format, _ := formats.Choose("", name)
+	format, _ := formats.Writing{}.Choose(name)
 	for _, row := range rows {
 		file, err := folder.writers.add(destination{folder: folder, name: name, format: format, lasting: true}, []byte(row))
 		r.must(err)

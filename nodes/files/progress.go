@@ -61,7 +61,7 @@ func recognise(file *os.File, name string, format *formats.Format, known *knownF
 	if err != nil {
 		return nil, false, err
 	}
-	now = &knownFile{Format: format.Name, Size: info.Size(), Modified: info.ModTime().UnixNano()}
+	now = &knownFile{Format: format.Key, Size: info.Size(), Modified: info.ModTime().UnixNano()}
 	if now.Blocks, err = hashBlocks(file, now.Size); err != nil {
 		return nil, false, err
 	}

@@ -98,12 +98,12 @@ func (r *reading) remember() error {
 }
 
 func (r *reading) readStdin(ctx context.Context) error {
-	format, err := chooseFormat(r.format, standardStream)
+	format, err := r.format.Choose(standardStream)
 	if err != nil {
 		return err
 	}
 	r.status.Store("Reading standard input")
-	err = r.folder.stdin.use(ctx, format, r.limit, func(input *rows) error { return r.feed(ctx, input, new(formats.Place)) })
+	err = r.folder.stdin.use(ctx, format, r.format.MaxBytes, func(input *rows) error { return r.feed(ctx, input, new(formats.Place)) })
 	r.status.Store("")
 	return err
 }
@@ -116,7 +116,7 @@ func (r *reading) readFiles(ctx context.Context, root *os.Root) error {
 	// A file that fits no format stops the run before it has done half its work.
 	chosen := make([]*formats.Format, len(names))
 	for i, name := range names {
-		if chosen[i], err = formats.Choose(r.format, name); err != nil {
+		if chosen[i], err = r.format.Choose(name); err != nil {
 			return err
 		}
 	}
@@ -170,7 +170,7 @@ func (r *reading) readFile(ctx context.Context, root *os.Root, name string, form
 	input, stop := &rows{name: name, format: format, id: known.ID}, make(chan struct{})
 	defer close(stop)
 	// What is added meanwhile is left for the next run, so a flow that appends to its own input ends.
-	input.readAhead(format.NewReader(io.NewSectionReader(file, 0, known.Size), known.Place, r.limit), stop)
+	input.readAhead(format.NewReader(io.NewSectionReader(file, 0, known.Size), known.Place, r.format.MaxBytes), stop)
 	err = r.feed(ctx, input, &known.Place)
 	known.Done = err == nil
 	r.changed()

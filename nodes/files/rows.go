@@ -77,7 +77,7 @@ func (s *standardInput) use(ctx context.Context, format *formats.Format, limit i
 		s.rows = &rows{name: standardStream, format: format, id: record.NewID(time.Now())}
 		s.rows.readAhead(format.NewReader(s.source, formats.Place{}, limit), nil)
 	}
-	if s.rows.format != format {
+	if s.rows.format.Key != format.Key {
 		return fmt.Errorf("standard input is already being read as %s: restart Pinflow to change its Format", s.rows.format.Name)
 	}
 	return feed(s.rows)

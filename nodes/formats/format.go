@@ -5,7 +5,6 @@ package formats
 
 import (
 	"bytes"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 // Format is one way to lay out records.
 type Format struct {
 	Name string
+	// Key is the same for two formats if one can go on where the other stopped.
+	Key string
 	// JSON says that every row is a JSON value.
 	JSON        bool
 	ContentType string
@@ -33,22 +34,22 @@ type Format struct {
 // The formats.
 var (
 	JSONLines = &Format{
-		Name: "jsonl", JSON: true, ContentType: record.JSONType, Frame: Frame{After: "\n"},
+		Name: "jsonl", Key: "jsonl", JSON: true, ContentType: record.JSONType, Frame: Frame{After: "\n"},
 		extensions: []string{".jsonl", ".ndjson"}, unit: "line",
 		cutter: newLineCutter, trim: trimSpace, encode: encodeJSONLine,
 	}
 	JSON = &Format{
-		Name: "json", JSON: true, ContentType: record.JSONType, Frame: Frame{Open: "[", Between: ",", Before: "\n", Close: "\n]\n"},
+		Name: "json", Key: "json", JSON: true, ContentType: record.JSONType, Frame: Frame{Open: "[", Between: ",", Before: "\n", Close: "\n]\n"},
 		extensions: []string{".json"}, unit: "item",
 		cutter: newJSONCutter, trim: trimSpace, encode: encodeJSON,
 	}
 	Lines = &Format{
-		Name: "lines", ContentType: "text/plain; charset=utf-8", Frame: Frame{After: "\n"},
+		Name: "lines", Key: "lines", ContentType: "text/plain; charset=utf-8", Frame: Frame{After: "\n"},
 		extensions: []string{".txt", ".log"}, unit: "line",
 		cutter: newLineCutter, trim: trimLine, encode: encodeLine,
 	}
 	Bytes = &Format{
-		Name: "bytes", ContentType: "application/octet-stream",
+		Name: "bytes", Key: "bytes", ContentType: "application/octet-stream",
 		extensions: []string{".bin"}, unit: "file", binary: true,
 		cutter: func(Place) cutter { return wholeCutter{} },
 		trim:   func(piece []byte) ([]byte, int) { return piece, 0 },
@@ -56,18 +57,21 @@ var (
 	}
 )
 
-// Choose gives the format of that name or, with no name, the one that the file's extension stands for.
-func Choose(name, file string) (*Format, error) {
+// Stream is the name of standard input or output, which is JSON Lines unless a format is named.
+const Stream = "-"
+
+// named gives the format of that name or, with no name, the one that the file's extension stands for.
+func named(name, file string) (*Format, error) {
+	if name == "" && file == Stream {
+		return JSONLines, nil
+	}
 	extension := strings.ToLower(path.Ext(file))
 	for _, format := range [...]*Format{JSONLines, JSON, Lines, Bytes} {
 		if format.Name == name || name == "" && slices.Contains(format.extensions, extension) {
 			return format, nil
 		}
 	}
-	if extension == ".csv" {
-		return nil, fmt.Errorf("%q is a CSV file, and Pinflow has no CSV format: set Format to lines (a record is a line of text) or bytes (the whole file)", file)
-	}
-	return nil, fmt.Errorf("the extension of %q does not tell its format: set Format to jsonl, json, lines or bytes", file)
+	return nil, wrong("Format", "the extension of %q does not tell its format: set Format to jsonl, json, csv, xml, lines or bytes", file)
 }
 
 func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\r' || b == '\t' }

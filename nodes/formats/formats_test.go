@@ -176,14 +176,14 @@ func TestEncodeFitsAPayloadToTheFormat(t *testing.T) {
 }
 
 func TestChooseGoesByNameThenByExtension(t *testing.T) {
-	if format, _ := Choose("", "A.JSONL"); format != JSONLines {
+	if format, _ := (Reading{}).Choose("A.JSONL"); format != JSONLines {
 		t.Errorf("A.JSONL is %v", format)
 	}
-	if format, _ := Choose("lines", "a.csv"); format != Lines {
+	if format, _ := (Writing{Format: "lines"}).Choose("a.csv"); format != Lines {
 		t.Errorf("a.csv as lines is %v", format)
 	}
-	for _, file := range []string{"a.CSV", "a.dat", "a"} {
-		if _, err := Choose("", file); err == nil || !strings.Contains(err.Error(), "set Format to") {
+	for _, file := range []string{"a.dat", "a"} {
+		if _, err := (Reading{}).Choose(file); err == nil || !strings.Contains(err.Error(), "set Format to") {
 			t.Errorf("%s: %v", file, err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"unicode/utf8"
 
 	"pinflow/engine/jsonedit"
@@ -15,6 +16,23 @@ type Frame struct {
 	Open, Between, Close string
 	// Before and After enclose each row.
 	Before, After string
+}
+
+// Begin gives the format of a new file whose first record this is: a CSV file takes its columns from it.
+// All rows of that file need the result's Encode and Frame.
+func (f *Format) Begin([]byte) *Format { return f }
+
+// Continue gives the format of the rows that are added to a file: a CSV file keeps its columns.
+func (f *Format) Continue(io.Reader) (*Format, error) { return f, nil }
+
+// Whole gives a file that holds this record alone: as JSON, the value and no list of one.
+func (f *Format) Whole(payload []byte, isJSON bool) ([]byte, error) {
+	f = f.Begin(payload)
+	row, err := f.Encode(payload, isJSON)
+	if err != nil || f.Name == JSON.Name {
+		return row, err
+	}
+	return append(f.Frame.Append([]byte(f.Frame.Open), row), f.Frame.Close...), nil
 }
 
 // Encode gives a record's row, which is its payload itself wherever that fits the format.
@@ -33,14 +51,6 @@ func (f *Frame) First(batch []byte) []byte { return batch[len(f.Between):] }
 
 // Empty is a whole stream with no rows.
 func (f *Frame) Empty() string { return f.Open + f.Close }
-
-// Whole gives a stream that holds this row alone: as JSON, the value and no list of one.
-func (f *Frame) Whole(row []byte) []byte {
-	if f.After == "" {
-		return row
-	}
-	return f.Append(nil, row)
-}
 
 // encodeJSON writes text as a JSON string, unless it spells an object or an array.
 func encodeJSON(payload []byte, isJSON bool) ([]byte, error) {
