@@ -10,11 +10,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"pinflow/engine"
+	"pinflow/flows"
 	"pinflow/nodes"
 	"pinflow/nodes/breaker"
 	"pinflow/nodes/web"
 	"pinflow/runtime"
 	"pinflow/runtime/deploy"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/store/bolt"
 	"pinflow/runtime/values"
 )
@@ -29,6 +31,7 @@ type engineFlags struct {
 	MaxDiskMB            uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
 	HistoryDays          float64  `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
 	PayloadDays          float64  `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
+	NotifierQuietMinutes float64  `default:"5" help:"After a notification, more of the same are only counted for this long; 0 sends every one."`
 	LogLevel             string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
 	Salvage              bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
 	CPUProfile           string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
@@ -40,6 +43,9 @@ const maxDays = 36500
 func (f *engineFlags) Validate() error {
 	if !(f.HistoryDays > 0 && f.HistoryDays <= maxDays && f.PayloadDays > 0 && f.PayloadDays <= maxDays) {
 		return fmt.Errorf("--history-days and --payload-days must be above 0, and at most %d", maxDays)
+	}
+	if !(f.NotifierQuietMinutes >= 0 && f.NotifierQuietMinutes <= flows.MaxQuietMinutes) {
+		return fmt.Errorf("--notifier-quiet-minutes must be from 0 to %d", flows.MaxQuietMinutes)
 	}
 	return nil
 }
@@ -101,6 +107,7 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 		Limits:       engine.Limits{MaxRetryAfter: time.Duration(f.MaxRetryAfterSeconds) * time.Second},
 		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
 		Retention:    deploy.Retention{Chains: days(f.HistoryDays), Payloads: days(f.PayloadDays)},
+		Notify:       notify.Settings{PublicURL: options.PublicURL, Quiet: time.Duration(f.NotifierQuietMinutes * float64(time.Minute))},
 		Hold:         true,
 	})
 	if err != nil {

@@ -95,9 +95,8 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 		return outcome{}, errors.Join(err, stop(in, nil))
 	}
 
-	in.Flows.Begin()
 	stopProgress := showProgress(in, file.flow.ID, sources)
-	err = in.Flows.Settle(running)
+	err = in.finish(running, file.flow.ID)
 	stopProgress()
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -111,6 +110,20 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 	drainErr := in.Close(draining)
 	result, readErr := readOutcome(in.Store, file.flow.ID)
 	return result, errors.Join(cmp.Or(err, drainErr), readErr, in.release())
+}
+
+// finish lets a flow work, and waits for that and for what it has to tell. To run a flow again is to resume it, if it had paused itself.
+func (in *instance) finish(ctx context.Context, flow string) error {
+	// This comes before Begin, or it could undo a pause of this very run.
+	status, err := in.Flows.Status(ctx, flow)
+	if err == nil && status.AutoPause != nil {
+		err = in.Flows.Resume(ctx, flow)
+	}
+	if err != nil {
+		return err
+	}
+	in.Flows.Begin()
+	return cmp.Or(in.Flows.Settle(ctx), in.Notify.Settle(ctx))
 }
 
 // flowOutput is standard output for a run, which cannot go on once nobody reads it.

@@ -56,6 +56,16 @@ func (h *Hop) LastAttempt(out *Output, e *Entry) *Attempt {
 	return &Attempt{Exchange: x, Record: e.Record, Fate: Dead}
 }
 
+// Passing describes a record as it passes a node, with the error that it carries. It has an ID if that error is recorded.
+func (h *Hop) Passing(out *Output, r record.Record) *Attempt {
+	x := h.describe(Branch{Output: out, Record: r, Error: r.Error})
+	x.StartedOn = x.FinishedOn
+	if e := h.unit.Claimed; e != nil && e.GaveUp {
+		x.ID, x.Number, x.StartedOn = e.Last, e.Attempts, e.Since
+	}
+	return &Attempt{Exchange: x, Record: r}
+}
+
 // describe gives what an exchange has of a branch that has just ended.
 func (h *Hop) describe(branch Branch) Exchange {
 	r := branch.Record

@@ -27,6 +27,7 @@ func Diff(old, next *Flow) Changes {
 	if !slices.Equal(old.Properties, next.Properties) {
 		changes.Settings = append(changes.Settings, "properties")
 	}
+	changes.Settings = append(changes.Settings, changedNotificationSettings(old, next)...)
 	changes.Added, changes.Removed = addedAndRemoved(namesOf(old.Nodes, nodeID), namesOf(next.Nodes, nodeID))
 	changes.WiresAdded, changes.WiresRemoved = addedAndRemoved(namesOf(old.Wires, Wire.String), namesOf(next.Wires, Wire.String))
 

@@ -37,8 +37,14 @@ type Flow struct {
 	Name        string
 	Description string
 	Properties  []Property
-	Nodes       []Node
-	Wires       []Wire
+
+	Notifications []Notification
+	// AutoPauseAfter counts failures in a row. It and QuietAfterMinutes are zero for never.
+	AutoPauseAfter    int
+	QuietAfterMinutes float64
+
+	Nodes []Node
+	Wires []Wire
 	// Layout maps node ids to [x, y].
 	Layout map[string][2]float64
 

@@ -18,6 +18,7 @@ func Format(f *Flow) []byte {
 	f.unread.put(root, "name", textValue(f.Name))
 	f.unread.put(root, "description", textValue(f.Description))
 	f.unread.put(root, "properties", f.propertiesValue())
+	f.putNotificationSettings(root)
 	f.putList(root, "nodes", listOf(f.Nodes, Node.value, f.unreadNodes))
 	f.putList(root, "wires", listOf(f.Wires, Wire.value, f.unreadWires))
 	f.unread.put(root, "layout", f.layoutValue())

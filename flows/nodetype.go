@@ -107,6 +107,8 @@ type Field struct {
 	Advanced bool `json:"advanced,omitempty"`
 	// Refers is the kind of thing, kept outside the flow, whose id the field holds.
 	Refers string `json:"refers,omitempty"`
+	// ChannelsAt is the key under which each item of a list of any JSON can name a channel.
+	ChannelsAt string `json:"-"`
 	// Widget names a control of the editor that takes the place of the usual one.
 	Widget string `json:"widget,omitempty"`
 	// For lists the values of the sibling Type for which this field applies; empty means all.

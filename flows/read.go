@@ -146,6 +146,7 @@ var (
 	flowKeys = []key{
 		{"format", jsonNumber, true}, {"id", jsonText, true}, {"name", jsonText, true}, {"description", jsonText, false},
 		{"properties", jsonObject, false}, {"nodes", jsonList, true}, {"wires", jsonList, false}, {"layout", jsonObject, false},
+		{notificationsKey, jsonList, false}, {autoPauseKey, jsonNumber, false}, {quietKey, jsonNumber, false},
 	}
 	nodeKeys = []key{
 		{"id", jsonText, true}, {"type", jsonText, true},
@@ -225,6 +226,7 @@ func (r *reader) readFlow(root *value) {
 			"%s is no slug: use up to %d lower-case letters, digits, - and _, starting with a letter or digit", quoted(f.ID), MaxIDLength))
 	}
 	r.readProperties(keys["properties"])
+	r.readNotificationSettings(keys)
 	for i, item := range keys["nodes"].members {
 		r.readNode(i, item.value)
 	}

@@ -48,6 +48,7 @@ func All(options Options) []*engine.NodeType {
 		logic.TryCatch(),
 		logic.Throw(),
 		logic.DeadLetter(),
+		logic.Notifier(),
 
 		web.Client(outbound),
 		web.Reply(),

@@ -14,40 +14,52 @@ import (
 )
 
 // exists reports whether what a flow refers to is there.
-func (r *Runtime) exists(kind, id string) bool { return kind == policy.Kind && r.Policies.Has(id) }
+func (r *Runtime) exists(kind, id string) bool {
+	return kind == policy.Kind && r.Policies.Has(id) || kind == flows.ChannelKind && r.Notify.Has(id)
+}
 
 // InUseError refuses to delete something that flows name.
 type InUseError struct {
 	Kind, ID string
 	Flows    []string
+	// Others are the users that are no flows, in words.
+	Others []string
 }
 
 func (e *InUseError) Error() string {
-	return fmt.Sprintf("the %s %s is used by %s", e.Kind, e.ID, strings.Join(e.Flows, ", "))
+	return fmt.Sprintf("the %s %s is used by %s", e.Kind, e.ID, strings.Join(slices.Concat(e.Flows, e.Others), ", "))
 }
 
-// flowsWhere gives the ids of the flows whose draft or deployed revision passes a test.
-func (r *Runtime) flowsWhere(ctx context.Context, test func(file []byte) bool) (ids []string, err error) {
+// eachCurrentFile shows every draft and every deployed revision.
+func (r *Runtime) eachCurrentFile(ctx context.Context, show func(id string, file []byte)) error {
 	saved, err := r.Drafts.Files(ctx, store.Paging{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, draft := range saved.Items {
-		if test(draft.Value) {
-			ids = append(ids, draft.ID)
-		}
+		show(draft.ID, draft.Value)
 	}
 	for _, id := range r.Flows.Deployed() {
 		newest, err := r.Flows.Revisions(ctx, id, store.Paging{Limit: 1})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(newest.Items) > 0 && test(newest.Items[0].Document) {
-			ids = append(ids, id)
+		if len(newest.Items) > 0 {
+			show(id, newest.Items[0].Document)
 		}
 	}
+	return nil
+}
+
+// flowsWhere gives the ids of the flows whose draft or deployed revision passes a test.
+func (r *Runtime) flowsWhere(ctx context.Context, test func(file []byte) bool) (ids []string, err error) {
+	err = r.eachCurrentFile(ctx, func(id string, file []byte) {
+		if test(file) {
+			ids = append(ids, id)
+		}
+	})
 	slices.Sort(ids)
-	return slices.Compact(ids), nil
+	return slices.Compact(ids), err
 }
 
 // FlowsUsing gives the ids of the flows whose draft or deployed revision refers to something.
@@ -68,7 +80,7 @@ func unlessUsed(kind, id string, users []string, err error) error {
 	return err
 }
 
-// DeleteSecret deletes a stored secret, unless a draft or a deployed revision names it.
+// DeleteSecret deletes a stored secret, unless a draft, a deployed revision or a channel names it.
 func (r *Runtime) DeleteSecret(ctx context.Context, name string, expect store.Version) error {
 	if _, err := r.Values.SecretInfo(ctx, name); err != nil {
 		return err
@@ -76,6 +88,9 @@ func (r *Runtime) DeleteSecret(ctx context.Context, name string, expect store.Ve
 	users, err := r.flowsWhere(ctx, func(file []byte) bool { return values.Reads(file, r.Catalogue.Types(), name) })
 	if err := unlessUsed("secret", name, users, err); err != nil {
 		return err
+	}
+	if channels := r.Notify.Channels.Reading(name); channels != nil {
+		return &InUseError{Kind: "secret", ID: name, Others: []string{"the channel " + strings.Join(channels, ", the channel ")}}
 	}
 	return r.Values.DeleteSecret(ctx, name, expect)
 }

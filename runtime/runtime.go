@@ -18,6 +18,7 @@ import (
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/drafts"
 	"pinflow/runtime/exchange"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/policy"
 	"pinflow/runtime/store"
 	"pinflow/runtime/suggest"
@@ -39,6 +40,7 @@ type Options struct {
 	Limits       engine.Limits
 	MaxDiskBytes int64
 	Retention    deploy.Retention
+	Notify       notify.Settings
 	// Hold keeps workers and self-starting sources waiting until Flows.Begin.
 	Hold bool
 }
@@ -53,6 +55,7 @@ type Runtime struct {
 	Exchanges *exchange.Exchanges
 	Replays   *exchange.Replays
 	Policies  *policy.Policies
+	Notify    *notify.Notifications
 	Suggester *suggest.Suggester
 	Limits    engine.Limits
 	Audit     *audit.Trail
@@ -69,13 +72,17 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
 	}
-	if r.Policies, err = policy.Open(ctx, o.Store); err != nil {
+	r.Notify, err = notify.Open(ctx, notify.Options{Settings: o.Notify, Store: o.Store, Types: o.Types, Values: r.Values, Limits: o.Limits, Log: o.Log})
+	if err != nil {
+		return nil, err
+	}
+	if r.Policies, err = policy.Open(ctx, o.Store, r.Notify); err != nil {
 		return nil, err
 	}
 	r.Brand = brand.New(o.Store)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Services: []any{r.Policies},
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{r.Notify, r.Policies},
 		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {
@@ -158,5 +165,5 @@ func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Versio
 	if _, err := r.Drafts.Stored(ctx, id); err != nil {
 		return err
 	}
-	return r.Flows.Remove(ctx, id, waiting, r.Drafts.Deletion(id, expect), policy.FlowDeletion(id))
+	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), notify.FlowDeletion(id))...)
 }

@@ -38,8 +38,11 @@ func (r *Runtime) startSweeping(log zerolog.Logger) (stop func()) {
 	}
 }
 
-// eachFlowFile shows every draft and revision. Whatever else comes to hold a typed secret belongs here too.
+// eachFlowFile shows every channel, draft and revision. Whatever else comes to hold a typed secret belongs here too.
 func (r *Runtime) eachFlowFile(ctx context.Context, show func(file []byte)) error {
+	for _, channel := range r.Notify.Channels.List() {
+		show(channel.Value.Config)
+	}
 	drafts, err := r.Drafts.List(ctx, store.Paging{})
 	if err != nil {
 		return err

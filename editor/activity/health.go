@@ -41,6 +41,9 @@ func judge(status deploy.Status, past *timeline, retrying retries) (Health, stri
 	case deploy.Stopped:
 		return Off, "Takes no records until it is resumed"
 	case deploy.Paused:
+		if pause := status.AutoPause; pause != nil {
+			return Failed, fmt.Sprintf("Paused itself after %d failures in a row", pause.Failures)
+		}
 		return Off, "Delivers nothing until it is resumed"
 	case deploy.Failed:
 		return Failed, status.Error

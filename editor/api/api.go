@@ -61,6 +61,7 @@ func newServer(o Options) *server {
 	s.scheduledRoutes()
 	s.auditRoute()
 	s.policyRoutes()
+	s.channelRoutes()
 	s.suggestionRoutes()
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)

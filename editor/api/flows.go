@@ -54,10 +54,14 @@ func (d Disposing) described() string {
 }
 
 func (s *server) listNodeTypes(context.Context, *nothing) (*answer[List[flows.NodeType]], error) {
-	return wholeList(s.Catalogue.Types(), func(t flows.NodeType) flows.NodeType {
+	return typeList(s.Catalogue.Types()), nil
+}
+
+func typeList(types []flows.NodeType) *answer[List[flows.NodeType]] {
+	return wholeList(types, func(t flows.NodeType) flows.NodeType {
 		t.Fields = append([]flows.Field{}, t.Fields...)
 		return t
-	}), nil
+	})
 }
 
 // flowFile is a flow as the very bytes of its canonical file.

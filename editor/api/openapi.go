@@ -23,14 +23,19 @@ const (
 
 // FlowDocument describes the flow file. The file itself is only ever read and written by package flows.
 type FlowDocument struct {
-	Format      int                   `json:"format" minimum:"1"`
-	ID          string                `json:"id"`
-	Name        string                `json:"name"`
-	Description string                `json:"description,omitempty"`
-	Properties  map[string]string     `json:"properties,omitempty" doc:"Expressions whose values are kept with each exchange, by name."`
-	Nodes       []FlowNode            `json:"nodes"`
-	Wires       []FlowWire            `json:"wires,omitempty"`
-	Layout      map[string][2]float64 `json:"layout,omitempty" doc:"The [x, y] of each node."`
+	Format      int               `json:"format" minimum:"1"`
+	ID          string            `json:"id"`
+	Name        string            `json:"name"`
+	Description string            `json:"description,omitempty"`
+	Properties  map[string]string `json:"properties,omitempty" doc:"Expressions whose values are kept with each exchange, by name."`
+
+	Notifications     []flows.Notification `json:"notifications,omitempty"`
+	AutoPauseAfter    int                  `json:"autoPauseAfter,omitempty" doc:"The flow pauses itself after this many failures in a row; 0 is never."`
+	QuietAfterMinutes float64              `json:"quietAfterMinutes,omitempty" doc:"The flow has gone quiet after this long without a result; 0 is never."`
+
+	Nodes  []FlowNode            `json:"nodes"`
+	Wires  []FlowWire            `json:"wires,omitempty"`
+	Layout map[string][2]float64 `json:"layout,omitempty" doc:"The [x, y] of each node."`
 }
 
 // FlowNode describes a node in the flow file.
@@ -97,6 +102,10 @@ func sharpen(schemas map[string]*huma.Schema) {
 				values.Nullable = false
 			}
 		}
+	}
+	for _, name := range []string{"Channel", "SavedChannel", "ChannelSummary"} {
+		config := schemas[name].Properties["config"]
+		config.Type, config.AdditionalProperties = huma.TypeObject, true
 	}
 	field := schemas["Field"].Properties
 	field["secret"].Enum = []any{flows.SecretValue, flows.SecretHeaders, flows.SecretURL}

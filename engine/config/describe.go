@@ -15,6 +15,7 @@
 //	advanced        "true" folds the field away in the form
 //	for             the values of the sibling Type to which the field applies
 //	refers          the kind of thing whose id the field holds, such as "policy"
+//	channels        the key under which the items of a json.RawMessage name channels
 //	widget          the editor's own control for the field, where the usual one will not do
 //	pins            "true" on a list whose items' Name are output pins
 package config
@@ -98,7 +99,7 @@ func describeMember(member reflect.StructField) flows.Field {
 	field.Name = cmp.Or(tag.Get("name"), member.Name)
 	field.Help, field.Example = tag.Get("help"), tag.Get("example")
 	field.Required, field.Advanced = flag(member, "required"), flag(member, "advanced")
-	field.Refers, field.Widget = tag.Get("refers"), tag.Get("widget")
+	field.Refers, field.ChannelsAt, field.Widget = tag.Get("refers"), tag.Get("channels"), tag.Get("widget")
 	field.For = list(tag.Get("for"))
 	field.Secret = flows.SecretKind(tag.Get("secret"))
 	if !slices.Contains([]flows.SecretKind{"", flows.SecretValue, flows.SecretHeaders, flows.SecretURL}, field.Secret) {

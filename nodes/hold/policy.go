@@ -7,13 +7,14 @@ import (
 
 	"pinflow/engine"
 	"pinflow/flows"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/policy"
 	"pinflow/runtime/retry"
 )
 
 type policyConfig struct {
 	Policy     string          `refers:"policy" help:"A shared policy. Changes to it apply at once."`
-	Groups     json.RawMessage `widget:"policy-groups" help:"A policy of this node's own, in place of a shared one."`
+	Groups     json.RawMessage `widget:"policy-groups" channels:"alertChannelId" help:"A policy of this node's own, in place of a shared one."`
 	History    string          `default:"All" choices:"Failures,All" advanced:"true" help:"All also keeps an exchange for each record that succeeds at once."`
 	DeadLetter bool            `default:"true" advanced:"true" help:"Keep a dead letter even when the GaveUp branch has taken the record."`
 	Capacity
@@ -67,7 +68,8 @@ func Policy() *engine.NodeType {
 		if inline == nil && (policies == nil || !policies.Has(cfg.Policy)) {
 			return nil, flows.Problem{Field: "Policy", Message: fmt.Sprintf("there is no policy %q", cfg.Policy)}
 		}
-		decider := &policy.Decider{Flow: setup.Flow, Shared: cfg.Policy, Inline: inline, Policies: policies}
+		_, live := engine.Service[notify.Alerts](setup)
+		decider := &policy.Decider{Flow: setup.Flow, Shared: cfg.Policy, Inline: inline, Policies: policies, Dry: !live}
 		return policyNode{Decider: decider, Mechanism: &retry.Mechanism{
 			Output: setup.Output(engine.OutputPin), GaveUp: setup.Output("GaveUp"),
 			State: setup.State, Limits: setup.Limits, Decider: decider,

@@ -47,14 +47,14 @@ func (d *Deployer) Resume(ctx context.Context, id string) error {
 	resume := func(saved *deployment) { saved.Stopped, saved.Paused, saved.NodesPaused = false, false, nil }
 	return d.change(id, func(f *flow) error {
 		if current := f.current.Load(); current != nil && !current.retired() && f.problem() == nil {
-			return f.save(ctx, resume)
+			return f.save(ctx, resume, endStreak(id))
 		}
 		rev, err := f.rebuild(ctx, f.settings().Revision)
 		if err == nil {
 			err = d.checkClaims(rev)
 		}
 		if err == nil {
-			err = f.save(ctx, resume)
+			err = f.save(ctx, resume, endStreak(id))
 		}
 		if err == nil {
 			return f.run(context.WithoutCancel(ctx), rev)
@@ -76,7 +76,7 @@ func (d *Deployer) SetNodePaused(ctx context.Context, flowID, nodeID string, pau
 			nodes := map[string]bool{}
 			maps.Copy(nodes, saved.NodesPaused)
 			nodes[nodeID], saved.NodesPaused = paused, nodes
-			if !paused && !saved.Paused {
+			if !paused && !f.paused() {
 				delete(nodes, nodeID)
 			}
 		})
@@ -137,18 +137,18 @@ func (d *Deployer) change(id string, change func(*flow) error) error {
 }
 
 // save stores changed settings, and returns once the pauses among them hold.
-func (f *flow) save(ctx context.Context, edit func(*deployment)) error {
+func (f *flow) save(ctx context.Context, edit func(*deployment), with ...store.Change) error {
 	saved := f.settings()
 	edit(&saved)
-	if _, err := f.store.Change(ctx, saved.change(f.id)); err != nil {
+	if _, err := f.store.Change(ctx, append(with, saved.change(f.id))...); err != nil {
 		return err
 	}
 	f.saved.Store(&saved)
+	err := f.loadAutoPause(context.WithoutCancel(ctx))
 	if rev := f.current.Load(); rev != nil {
-		f.applyPauses(rev.plans())
 		f.syncWorkers(rev)
 	}
-	return nil
+	return err
 }
 
 func isHolder(p *plan) bool { return p.holder != nil }

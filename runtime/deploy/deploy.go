@@ -21,9 +21,12 @@ func (d *Deployer) Deploy(ctx context.Context, document *flows.Flow, waiting sto
 		saved := f.settings()
 		saved.Revision, saved.Stopped, saved.NodesPaused = number, false, maps.Clone(saved.NodesPaused)
 		maps.DeleteFunc(saved.NodesPaused, func(id string, _ bool) bool { return rev.nodes[id] == nil })
-		err = f.switchTo(ctx, nodeTypes(document), waiting, saved.change(f.id),
-			store.Change{Kind: revisions, ID: revisionID(f.id, number), Value: flows.Format(document), Expect: store.Absent})
-		if err != nil {
+		changes := []store.Change{saved.change(f.id), {Kind: revisions, ID: revisionID(f.id, number), Value: flows.Format(document), Expect: store.Absent}}
+		// Failures from before the flow last stopped counting them are in no row with those to come.
+		if old := d.Document(f.id); f.autoPause.Load() == nil && (old == nil || old.AutoPauseAfter == 0) {
+			changes = append(changes, endStreak(f.id))
+		}
+		if err := f.switchTo(ctx, nodeTypes(document), waiting, changes...); err != nil {
 			rev.graph.Close()
 			return err
 		}
@@ -113,7 +116,7 @@ func (d *Deployer) Remove(ctx context.Context, id string, waiting store.Disposal
 			_, err := d.store.Change(ctx, with...)
 			return err
 		}
-		if err := f.switchTo(ctx, nil, waiting, append(with, store.Change{Kind: deployments, ID: id})...); err != nil {
+		if err := f.switchTo(ctx, nil, waiting, append(with, store.Change{Kind: deployments, ID: id}, endStreak(id))...); err != nil {
 			return err
 		}
 		d.list(id, nil)

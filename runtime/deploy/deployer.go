@@ -36,6 +36,8 @@ type Options struct {
 	Limits    engine.Limits
 	// Services are what nodes can ask for.
 	Services []any
+	// Watcher may be nil.
+	Watcher Watcher
 	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
 	MaxDiskBytes int64
 	Retention    Retention
@@ -61,7 +63,11 @@ type Deployer struct {
 	// lanes maps names to the lanes of manual retries.
 	lanes  sync.Map
 	asides asides
+	outbox *Outbox
 
+	// open ends as Close begins.
+	open context.Context
+	shut context.CancelFunc
 	// hops is the parent of every hop's context.
 	hops      context.Context
 	interrupt context.CancelFunc
@@ -79,9 +85,15 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 		scopes: expression.NewPool(options.Values), committer: commit.Start(options.Store, options.Log),
 	}
 	d.hops, d.interrupt = context.WithCancel(context.Background())
+	d.open, d.shut = context.WithCancel(context.Background())
 	d.held.Store(options.Hold)
 	d.flows.Store(&map[string]*flow{})
 	d.janitor = startJanitor(options, d.committer.Notify)
+	if options.Watcher != nil {
+		if err := options.Watcher.Attach(ctx, d); err != nil {
+			return nil, errors.Join(err, d.Close(ctx))
+		}
+	}
 	for _, document := range saved.Items {
 		if err := d.restore(ctx, document); err != nil {
 			return nil, errors.Join(fmt.Errorf("start the flow %s: %w", document.ID, err), d.Close(ctx))
@@ -97,7 +109,7 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 // Begin ends the wait that Options.Hold asked for.
 func (d *Deployer) Begin() {
 	d.held.Store(false)
-	d.eachLane((*queue.Workers).Sync)
+	d.eachOutside((*queue.Workers).Sync)
 	for _, f := range d.all() {
 		if rev := f.current.Load(); rev != nil {
 			f.syncWorkers(rev)
@@ -120,8 +132,9 @@ func (d *Deployer) Close(ctx context.Context) error {
 			}
 		}
 	}
-	d.eachLane((*queue.Workers).Close)
+	d.eachOutside((*queue.Workers).Close)
 	d.asides.close()
+	d.shut()
 	d.control.Unlock()
 
 	defer context.AfterFunc(ctx, d.interrupt)()

@@ -23,6 +23,9 @@ type flow struct {
 	log zerolog.Logger
 
 	saved atomic.Pointer[deployment]
+	// autoPause is set while the flow has paused itself. pausing is held while pauses are applied.
+	autoPause atomic.Pointer[AutoPause]
+	pausing   sync.Mutex
 	// current is nil only if the flow has not built since the process started.
 	current atomic.Pointer[revision]
 	// failure is why it could not start.
@@ -66,6 +69,7 @@ func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
 		return nil, err
 	}
 	rev.graph = graph
+	f.watch(rev)
 	for _, described := range document.Nodes {
 		if listener, ok := graph.Node(described.ID).(engine.Listener); ok {
 			rev.listeners = append(rev.listeners, listener)
@@ -129,11 +133,13 @@ func (f *flow) install(ctx context.Context, rev *revision, runs bool) error {
 	if !runs {
 		rev.retire()
 	}
+	f.pausing.Lock()
 	f.current.Store(rev)
 	f.applyPauses(plans)
 	for n, p := range plans {
 		n.plan.Store(p)
 	}
+	f.pausing.Unlock()
 	if old != nil {
 		old.retire()
 		old.interruptAfter(grace)
@@ -184,10 +190,13 @@ func (f *flow) halt(rev *revision) {
 func (f *flow) applyPauses(plans map[*node]*plan) {
 	saved := f.settings()
 	for n, p := range plans {
+		if p == nil {
+			continue
+		}
 		paused, own := saved.NodesPaused[n.id]
 		if !own {
 			_, produces := p.built.(engine.Producer)
-			paused = saved.Paused && (p.holder != nil || produces || p.source && len(p.ahead) == 0)
+			paused = f.paused() && (p.holder != nil || produces || p.source && len(p.ahead) == 0)
 		}
 		n.state.Paused.Store(paused)
 	}

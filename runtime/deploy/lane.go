@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pinflow/engine"
-	"pinflow/runtime/queue"
 	"pinflow/runtime/store"
 )
 
@@ -23,10 +22,8 @@ const laneNode = "lane"
 // Lane is a holder outside all flows, in which manual retries wait. It outlasts deploys,
 // deletions and crashes, and keeps manual retries out of the flows' own holders and their counters.
 type Lane struct {
-	deployer *Deployer
-	name     string
-	key      engine.NodeKey
-	workers  *queue.Workers
+	outside
+	name string
 	// FailuresInARow counts the newest results that are failures.
 	FailuresInARow atomic.Int64
 }
@@ -72,18 +69,10 @@ func (d *Deployer) openLane(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	l := &Lane{deployer: d, name: name, key: nodes[laneNode].Key}
-	ready := make(chan struct{})
-	l.workers = queue.Start(d.store, l.key, laneHost{l, ready}, d.options.Log.With().Str("lane", name).Logger(), &d.running)
-	close(ready)
+	l := &Lane{name: name}
+	l.start(d, laneFlow(name), nodes[laneNode].Key, laneHost{l})
 	d.lanes.Store(name, l)
 	return nil
-}
-
-func (d *Deployer) eachLane(do func(*queue.Workers)) {
-	for _, lane := range d.lanes.Range {
-		do(lane.(*Lane).workers)
-	}
 }
 
 // Start stores the retries that may start, together with the documents, and has them run.

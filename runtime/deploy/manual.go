@@ -34,22 +34,10 @@ func (d *Deployer) RevisionFor(x *engine.Exchange) (int, error) {
 }
 
 // laneHost runs a lane's entries. They run in a paused or stopped flow too, since someone asked for each.
-type laneHost struct {
-	*Lane
-	// ready closes once the lane knows its workers.
-	ready chan struct{}
-}
+type laneHost struct{ *Lane }
 
 func (l laneHost) Holding(string) (engine.Holding, bool) {
-	<-l.ready
-	return engine.Holding{Workers: LaneWorkers}, !l.deployer.held.Load()
-}
-
-func (l laneHost) Blocked() <-chan struct{} {
-	if changed := l.deployer.committer.Changed(); l.deployer.committer.Behind() {
-		return changed
-	}
-	return nil
+	return engine.Holding{Workers: LaneWorkers}, l.runs()
 }
 
 func (l laneHost) Run(e *engine.Entry) {

@@ -25,6 +25,7 @@ func (f *flow) arrived(e *engine.Entry) {
 	if holder := f.nodeByKey(e.Holder); holder != nil {
 		holder.workers.Arrived(e.Track)
 	}
+	f.outbox.arrived(e)
 }
 
 // Wake has every Tracked holder look at a track again.

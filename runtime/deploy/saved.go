@@ -97,6 +97,9 @@ func (d *Deployer) restore(ctx context.Context, document store.Document) error {
 		return err
 	}
 	f := d.newFlow(document.ID, saved)
+	if err := f.loadAutoPause(ctx); err != nil {
+		return err
+	}
 	d.list(f.id, f)
 	rev, problem := f.rebuild(ctx, saved.Revision)
 	if problem != nil {

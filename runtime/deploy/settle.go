@@ -102,6 +102,9 @@ func (n *node) someTrackRuns(p *plan) bool {
 
 // jam says why a source would wait for ever, given that no holder can drain.
 func (n *node) jam(p *plan) error {
+	if pause := n.flow.autoPause.Load(); pause != nil && n.state.Paused.Load() {
+		return fmt.Errorf("%s cannot go on: %w", n.id, pause)
+	}
 	for _, holder := range p.ahead {
 		if holder.full() {
 			return fmt.Errorf("%s cannot go on: %s is full and passes nothing on", n.id, holder.id)

@@ -27,8 +27,9 @@ type Status struct {
 	State    State `json:"state" enum:"Draft,Running,Paused,Stopped,Failed"`
 	Revision int   `json:"revision"`
 	// Error says why the flow is Failed.
-	Error string                `json:"error,omitempty"`
-	Nodes map[string]NodeStatus `json:"nodes"`
+	Error     string                `json:"error,omitempty"`
+	AutoPause *AutoPause            `json:"autoPause,omitempty" doc:"Set while the flow has paused itself."`
+	Nodes     map[string]NodeStatus `json:"nodes"`
 }
 
 // NodeStatus is a node's counters and status line.
@@ -65,8 +66,8 @@ func (d *Deployer) Status(ctx context.Context, id string) (Status, error) {
 		status.State = Stopped
 	case problem != nil:
 		status.State, status.Error = Failed, problem.Error()
-	case saved.Paused:
-		status.State = Paused
+	case f.paused():
+		status.State, status.AutoPause = Paused, f.autoPause.Load()
 	}
 	for nodeID, kept := range stored {
 		status.Nodes[nodeID] = NodeStatus{Counts: kept.Counts}

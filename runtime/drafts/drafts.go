@@ -90,12 +90,7 @@ func (d *Drafts) read(file string, cleaned values.Cleaned) (*flows.Flow, flows.P
 	if flow == nil {
 		return nil, problems
 	}
-	var missing flows.Problems
-	for _, to := range flow.References(d.catalogue.Types()) {
-		if !d.exists(to.Kind, to.ID) {
-			missing = append(missing, flows.Problem{Node: to.Node, Field: to.Field, Message: fmt.Sprintf("there is no %s %.80q", to.Kind, to.ID)})
-		}
-	}
+	missing := flows.Unresolved(flow.References(d.catalogue.Types()), d.exists)
 	return flow, slices.Concat(problems, d.values.CheckCleaned(flow, d.catalogue.Types(), cleaned), flow.Locate(missing))
 }
 

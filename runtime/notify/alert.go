@@ -3,10 +3,11 @@ package notify
 import (
 	"pinflow/engine"
 	"pinflow/engine/record"
+	"pinflow/flows"
 )
 
 // ChannelKind is the kind of a channel's document, and of a reference to one.
-const ChannelKind = "channel"
+const ChannelKind = flows.ChannelKind
 
 // Alert is one thing to tell.
 type Alert struct {
@@ -32,6 +33,6 @@ type Alerts interface {
 	// Stage has an alert sent once the unit has committed: through a channel or, for an empty id, the default one.
 	// No quiet window holds it back. It reports false, and stages nothing, if there is no such channel.
 	Stage(then *engine.Unit, channel string, alert Alert) bool
-	// Has reports whether a channel exists.
+	// Has reports whether a channel exists or, for an empty id, a default one.
 	Has(channel string) bool
 }

@@ -34,8 +34,8 @@ func budgetKey(policy, group string) string { return policy + "/" + group }
 
 func budgetCell(flow string) engine.Cell { return engine.Cell{Kind: budgetKind, ID: flow} }
 
-// spend takes one retry from a group's total, or says why there is none left.
-func spend(cells *engine.Cells, policy string, g *Group, failed *engine.Exchange) (refusal string) {
+// spend takes one retry from a group's total, or says why there is none left, and whether it is the first to hear that.
+func spend(cells *engine.Cells, policy string, g *Group, failed *engine.Exchange) (refusal string, first bool) {
 	all, key := engine.Edit[budgets](cells, budgetCell(failed.Flow)), budgetKey(policy, g.ID)
 	if *all == nil {
 		*all = budgets{}
@@ -55,7 +55,7 @@ func spend(cells *engine.Cells, policy string, g *Group, failed *engine.Exchange
 	if spent.ExhaustedAt.IsZero() && g.refusalAt(spent.Used) != "" {
 		spent.ExhaustedAt = time.Now().UTC()
 	}
-	return refusal
+	return refusal, spent.Refused == 1
 }
 
 // drop removes those of a flow's budgets that a test picks.
@@ -82,13 +82,14 @@ func release(flow string, started time.Time) engine.Condition {
 	})
 }
 
-func readBudgets(ctx context.Context, documents store.Documents, flow string) (spent budgets, err error) {
-	document, err := documents.Document(ctx, budgetKind, flow)
+// readCell reads a cell outside a commit.
+func readCell[T any](ctx context.Context, documents store.Documents, cell engine.Cell) (value T, err error) {
+	document, err := documents.Document(ctx, store.Kind(cell.Kind), cell.ID)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
+		return value, nil
 	}
 	if err == nil {
-		err = json.Unmarshal(document.Value, &spent)
+		err = json.Unmarshal(document.Value, &value)
 	}
-	return spent, err
+	return value, err
 }

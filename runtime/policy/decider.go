@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"pinflow/engine"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/retry"
 )
 
@@ -19,6 +20,8 @@ type Decider struct {
 	Inline *Evaluator
 	// Policies may be nil if the policy is inline.
 	Policies *Policies
+	// Dry is set in a dry run, which alerts nobody.
+	Dry bool
 }
 
 func (d *Decider) evaluator() *Evaluator {
@@ -43,8 +46,12 @@ func (d *Decider) Decide(_ *engine.Hop, failed engine.Branch, e *engine.Entry) r
 		decision.Group = verdict.Group.ID
 	}
 	if verdict.Retry {
-		decision.Permit = func(cells *engine.Cells, _ *engine.Unit, x *engine.Exchange) string {
-			return spend(cells, d.Shared, verdict.Group, x)
+		decision.Permit = func(cells *engine.Cells, then *engine.Unit, failed *engine.Attempt) string {
+			refusal, first := spend(cells, d.Shared, verdict.Group, &failed.Exchange)
+			if first && d.Policies != nil && !d.Dry {
+				d.alert(cells, then, verdict.Group, failed, refusal)
+			}
+			return refusal
 		}
 	}
 	return decision
@@ -61,8 +68,23 @@ func (d *Decider) Usage(ctx context.Context) ([]Usage, error) {
 	if evaluator == nil || d.Policies == nil {
 		return nil, nil
 	}
-	spent, err := readBudgets(ctx, d.Policies.store, d.Flow)
-	return usageOf(d.Flow, d.Shared, evaluator, spent), err
+	spent, err := readCell[budgets](ctx, d.Policies.store, budgetCell(d.Flow))
+	if err != nil {
+		return nil, err
+	}
+	own, err := readCell[overrides](ctx, d.Policies.store, overrideCell(d.Flow))
+	all := usageOf(d.Flow, d.Shared, evaluator, spent)
+	for i, g := range evaluator.Allowing() {
+		usage := &all[i]
+		if usage.Alert = d.alerting(own, g); usage.Refused == 0 || err != nil {
+			continue
+		}
+		var last *notify.Send
+		if last, err = d.Policies.alerts.Latest(ctx, d.topic(g.ID)); last != nil && !last.At.Before(*usage.ExhaustedAt) {
+			usage.Alert.Last = last
+		}
+	}
+	return all, err
 }
 
 // Details says what is left of each total.

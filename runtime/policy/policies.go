@@ -12,6 +12,7 @@ import (
 	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/flows"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/registry"
 	"pinflow/runtime/store"
 )
@@ -28,13 +29,14 @@ type Compiled struct {
 // Policies are the shared policies of a store, and the budgets of all.
 type Policies struct {
 	*registry.Registry[Compiled]
-	store store.Store
+	store  store.Store
+	alerts *notify.Notifications
 }
 
 // Open loads the policies.
-func Open(ctx context.Context, s store.Store) (*Policies, error) {
+func Open(ctx context.Context, s store.Store, alerts *notify.Notifications) (*Policies, error) {
 	shared, err := registry.Open(ctx, s, Kind, Read)
-	return &Policies{shared, s}, err
+	return &Policies{shared, s, alerts}, err
 }
 
 // Read checks a policy's document, in which an id is passed over. Its error is a flows.Problems.
@@ -58,6 +60,9 @@ func Read(document []byte) (compiled Compiled, err error) {
 func (p *Policies) Save(ctx context.Context, id string, document []byte, expect store.Version) (registry.Item[Compiled], error) {
 	compiled, err := Read(document)
 	if err != nil {
+		return registry.Item[Compiled]{}, err
+	}
+	if err := flows.Unresolved(compiled.Channels(), func(_, id string) bool { return p.alerts.Has(id) }).Err(); err != nil {
 		return registry.Item[Compiled]{}, err
 	}
 	encoded, _ := json.Marshal(compiled.Policy) // it was decoded from JSON
@@ -111,8 +116,10 @@ func (p *Policies) dropIn(ctx context.Context, flowIDs []string, policy string, 
 	return err
 }
 
-// FlowDeletion is the store change that takes a deleted flow's budgets with it.
-func FlowDeletion(flow string) store.Change { return store.Change{Kind: budgetKind, ID: flow} }
+// FlowDeletion gives the store changes that take a deleted flow's budgets with it.
+func FlowDeletion(flow string) []store.Change {
+	return []store.Change{{Kind: budgetKind, ID: flow}, {Kind: overrideKind, ID: flow}}
+}
 
 // Usage is one budget of one flow.
 type Usage struct {
@@ -126,6 +133,7 @@ type Usage struct {
 	Refused       int64      `json:"refused" doc:"The failures that have got no retry since."`
 	LastFailureAt time.Time  `json:"lastFailureAt,omitzero"`
 	LastExchange  record.ID  `json:"lastExchange,omitzero"`
+	Alert         Alerting   `json:"alert"`
 }
 
 func usageOf(flow, policy string, evaluator *Evaluator, spent budgets) (all []Usage) {

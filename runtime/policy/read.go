@@ -102,10 +102,7 @@ func (c *checker) group(at string, g *Group) *group {
 	g.Enabled, g.Priority = cmp.Or(g.Enabled, new(true)), cmp.Or(g.Priority, new(10))
 	g.Action, g.AlertMode = cmp.Or(g.Action, Allow), cmp.Or(g.AlertMode, Inherit)
 	c.choose(at+".action", &g.Action, Allow, Block)
-	c.choose(at+".alertMode", &g.AlertMode, Inherit, Send, Silent)
-	if g.AlertMode == Send && g.AlertChannelID == "" && !c.draft {
-		c.fail(at+".alertChannelId", "is required when alertMode is Send")
-	}
+	c.route(at+".", &g.AlertMode, g.AlertChannelID)
 	if g.AlertHandlerID != "" {
 		c.fail(at+".alertHandlerId", "alerts go through channels; give alertChannelId instead")
 	}
@@ -135,6 +132,13 @@ func (c *checker) group(at string, g *Group) *group {
 		c.fail(at+".budget", "is required in a group that allows retries")
 	}
 	return compiled
+}
+
+func (c *checker) route(prefix string, mode *string, channel string) {
+	c.choose(prefix+"alertMode", mode, Inherit, Send, Silent)
+	if *mode == Send && channel == "" && !c.draft {
+		c.fail(prefix+"alertChannelId", "is required when alertMode is Send")
+	}
 }
 
 func (c *checker) identity(at string, g *Group) {

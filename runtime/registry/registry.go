@@ -89,10 +89,18 @@ func (r *Registry[T]) List() []Item[T] {
 	return list
 }
 
+// CheckID says what is wrong with an item's id.
+func CheckID(id string) flows.Problems {
+	if flows.ValidID(id) {
+		return nil
+	}
+	return flows.Problems{{Field: "id", Message: fmt.Sprintf("use up to %d lower-case letters, digits, - and _", flows.MaxIDLength)}}
+}
+
 // Put stores an item as it is encoded, together with other changes.
 func (r *Registry[T]) Put(ctx context.Context, id string, encoded []byte, expect store.Version, with ...store.Change) (item Item[T], err error) {
-	if !flows.ValidID(id) {
-		return item, flows.Problems{{Field: "id", Message: fmt.Sprintf("use up to %d lower-case letters, digits, - and _", flows.MaxIDLength)}}
+	if problems := CheckID(id); problems != nil {
+		return item, problems
 	}
 	item = Item[T]{ID: id, Updated: time.Now()}
 	if item.Value, err = r.decode(encoded); err != nil {

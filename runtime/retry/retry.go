@@ -29,7 +29,7 @@ type Decision struct {
 	// Group is recorded with the attempt.
 	Group string
 	// Permit makes Again depend on shared state. The commit calls it as a condition; it gives why not, or nothing.
-	Permit func(cells *engine.Cells, then *engine.Unit, failed *engine.Exchange) (refusal string)
+	Permit func(cells *engine.Cells, then *engine.Unit, failed *engine.Attempt) (refusal string)
 }
 
 // Mechanism is an engine.Holder that retries the branch behind Output.
@@ -135,7 +135,7 @@ func (d *Decision) wait(asked time.Duration) time.Duration {
 // ifPermitted has an entry wait for its retry, or else gives up on it.
 func (m *Mechanism) ifPermitted(decision Decision, e engine.Entry, failed engine.Attempt) engine.Condition {
 	return func(cells *engine.Cells, then *engine.Unit) {
-		refusal := decision.Permit(cells, then, &failed.Exchange)
+		refusal := decision.Permit(cells, then, &failed)
 		if refusal == "" {
 			then.Entries = append(then.Entries, e)
 			return

@@ -43,6 +43,12 @@ func (s *Sets) value(id, key string) (json.RawMessage, bool) {
 	return value, ok
 }
 
+// Has reports whether a set exists.
+func (s *Sets) Has(id string) bool {
+	_, found := s.cache.get(id)
+	return found
+}
+
 // Get gives one set, whose Value is a JSON object.
 func (s *Sets) Get(ctx context.Context, id string) (store.Document, error) {
 	doc, err := s.docs.Document(ctx, s.kind, id)
