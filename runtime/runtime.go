@@ -72,14 +72,16 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
 	}
-	r.Notify, err = notify.Open(ctx, notify.Options{Settings: o.Notify, Store: o.Store, Types: o.Types, Values: r.Values, Limits: o.Limits, Log: o.Log})
+	r.Brand = brand.New(o.Store)
+	r.Notify, err = notify.Open(ctx, notify.Options{
+		Settings: o.Notify, Store: o.Store, Types: o.Types, Services: []any{r.Brand}, Values: r.Values, Limits: o.Limits, Log: o.Log,
+	})
 	if err != nil {
 		return nil, err
 	}
 	if r.Policies, err = policy.Open(ctx, o.Store, r.Notify); err != nil {
 		return nil, err
 	}
-	r.Brand = brand.New(o.Store)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
 		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{r.Notify, r.Policies},

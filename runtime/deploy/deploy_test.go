@@ -277,6 +277,7 @@ func onFailingStore(t *testing.T, flow string) (*nodetest.Flow, *failingStore) {
 	f.Runtime, err = runtime.Start(t.Context(), options)
 	must(t, err)
 	must(t, f.Deploy(flow))
+	failing.commits.Store(0)
 	return f, failing
 }
 

@@ -27,10 +27,12 @@ type Options struct {
 	Settings
 	Store store.Store
 	// Types are all node types. Those that deliver or write messages are the types of channels.
-	Types  []*engine.NodeType
-	Values *values.Values
-	Limits engine.Limits
-	Log    zerolog.Logger
+	Types []*engine.NodeType
+	// Services are what those can ask for.
+	Services []any
+	Values   *values.Values
+	Limits   engine.Limits
+	Log      zerolog.Logger
 }
 
 // Notifications is the deployer's Watcher, and the service by which nodes and conditions tell people.

@@ -29,7 +29,7 @@ type sender struct {
 
 func newSender(o Options) *sender {
 	s := &sender{values: o.Values, env: engine.Environment{
-		Scopes: expression.NewPool(o.Values), Log: o.Log, Limits: o.Limits,
+		Scopes: expression.NewPool(o.Values), Log: o.Log, Limits: o.Limits, Services: o.Services,
 		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) { return new(engine.NodeState), forgetful{} },
 	}}
 	start := flows.NodeType{Name: startNode, Outputs: []flows.Pin{{Name: engine.OutputPin}}, Traits: flows.Traits{Source: true}}

@@ -25,6 +25,17 @@ type overrides map[string]Route
 
 func overrideCell(flow string) engine.Cell { return engine.Cell{Kind: overrideKind, ID: flow} }
 
+// keepOverrides drops those of a flow's overrides whose key is not used.
+func keepOverrides(flow string, used map[string]bool) engine.Condition {
+	return func(cells *engine.Cells, _ *engine.Unit) {
+		for key := range *engine.Read[overrides](cells, overrideCell(flow)) {
+			if !used[key] {
+				delete(*engine.Edit[overrides](cells, overrideCell(flow)), key)
+			}
+		}
+	}
+}
+
 // Alerting is where a budget's alert goes, and how the last one went.
 type Alerting struct {
 	Level     string       `json:"level,omitempty" enum:"Flow,Group,Policy" doc:"The level that decides. With none, nobody is alerted."`

@@ -26,7 +26,7 @@ func (p *Policies) Of(node flows.Node) (id string, compiled Compiled, ok bool) {
 	return "", Compiled{Policy{Groups: config.Groups}, evaluator}, err == nil
 }
 
-// ForgetUnused drops the budgets of the groups that a flow's new revision no longer has.
+// ForgetUnused drops the budgets and alert overrides of the groups that a flow's new revision no longer has.
 func (p *Policies) ForgetUnused(ctx context.Context, flow *flows.Flow) error {
 	used := map[string]bool{}
 	for _, node := range flow.Nodes {
@@ -35,7 +35,10 @@ func (p *Policies) ForgetUnused(ctx context.Context, flow *flows.Flow) error {
 			used[budgetKey(id, g.ID)] = true
 		}
 	}
-	unit := &engine.Unit{Conditions: []engine.Condition{drop(flow.ID, func(key string, _ *Spending) bool { return !used[key] })}}
+	unit := &engine.Unit{Conditions: []engine.Condition{
+		drop(flow.ID, func(key string, _ *Spending) bool { return !used[key] }),
+		keepOverrides(flow.ID, used),
+	}}
 	_, err := p.store.Commit(context.WithoutCancel(ctx), []*engine.Unit{unit})
 	return err
 }
