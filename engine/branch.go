@@ -37,7 +37,9 @@ type Failure struct {
 func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) *Attempt {
 	x := h.describe(branch)
 	x.RetryFor, x.Number, x.Reason = e.Last, e.Attempts+1, reason
-	x.Start(branch.Started)
+	if x.Start(branch.Started); e.Inner {
+		x.Group = e.Track
+	}
 	if e.Chain.IsZero() {
 		e.Chain = x.ID
 	}

@@ -32,7 +32,7 @@ type Exchange struct {
 	// Correction is the exchange whose corrected record this one ran, or zero for the chain's own record.
 	Correction record.ID
 
-	// Group is the id of the policy group that judged the failure.
+	// Group is the id of the policy group that judged the failure, or behind an inner pin the entry's track.
 	Group string
 	// Error is nil for a success.
 	Error *record.Error

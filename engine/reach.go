@@ -14,6 +14,9 @@ func (g *Graph) Behind(id string) []string {
 // HoldersAhead lists the holders that must have room before a hop starts at a node:
 // those that the hop can reach, less those in the node's own cycle, which only it can drain.
 func (g *Graph) HoldersAhead(id string) []string {
+	if inner := g.nodes[id].outputs[InnerPin]; inner != nil && inner.inner() {
+		return nil
+	}
 	inHop := g.walk(id, func(out *Output) bool {
 		return !slices.ContainsFunc(out.node.about.Outputs, func(pin flows.Pin) bool { return pin.Name == out.pin && pin.OwnHop })
 	})
@@ -29,7 +32,7 @@ func (g *Graph) walk(start string, follow func(*Output) bool) []string {
 	var leave func(n *graphNode)
 	leave = func(n *graphNode) {
 		for _, out := range n.outputs {
-			if n.id != start && !follow(out) {
+			if out.inner() || n.id != start && !follow(out) {
 				continue
 			}
 			for _, w := range out.wires {

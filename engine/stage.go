@@ -29,7 +29,7 @@ func (h *Hop) Hold(out *Output, e Entry) { h.unit.Entries = append(h.unit.Entrie
 
 // Address makes an entry ready for the holder that owns a pin, for a condition to stage.
 func (h *Hop) Address(out *Output, e Entry) Entry {
-	e.Holder, e.Node = out.node.state.Key, out.node.id
+	e.Holder, e.Node, e.Inner = out.node.state.Key, out.node.id, out.inner()
 	if e.Since.IsZero() {
 		e.Since, e.Delivery = time.Now(), h.delivery
 	}

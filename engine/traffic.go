@@ -32,7 +32,7 @@ func (n *graphNode) joinTraffic() {
 // Sent counts, for each pin of a node that has sent any, the records sent since the process started.
 func (g *Graph) Sent(id string) (sent map[string]int64) {
 	for pin, out := range g.nodes[id].outputs {
-		if count := out.sent.Load(); count > 0 {
+		if count := out.sent.Load(); count > 0 && !out.inner() {
 			if sent == nil {
 				sent = map[string]int64{}
 			}

@@ -85,6 +85,8 @@ type Entry struct {
 	Holder NodeKey
 	// Track names a line of entries with workers of its own, such as that of one destination. Most holders have only the unnamed one.
 	Track string
+	// Inner says that the entry runs its holder's inner pin, and not Output.
+	Inner bool
 	// Node is the holder's id, for the dead letter that the entry becomes if the holder is gone. It is not stored.
 	Node string
 	// Seq is given by the store to an entry that has none, and kept when the entry waits again.

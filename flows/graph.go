@@ -166,7 +166,7 @@ func (r *reader) checkReplies() {
 func (r *reader) checkSplits() {
 	retries := func(v *vertex) bool { return v.traits().Holder && v.traits().Catches }
 	deliversUnguarded := r.reach(
-		func(v *vertex) bool { return v.traits().Delivers && !retries(v) },
+		func(v *vertex) bool { return v.traits().Delivers && !v.traits().Holder },
 		func(v *vertex) []*vertex { return slices.DeleteFunc(slices.Clone(v.in), retries) })
 	for _, v := range r.vertices {
 		if v.traits().Splits && slices.ContainsFunc(v.out, func(e edge) bool { return deliversUnguarded[e.to] }) {

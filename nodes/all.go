@@ -51,6 +51,7 @@ func All(options Options) []*engine.NodeType {
 		logic.Notifier(),
 
 		web.Client(outbound),
+		web.Webhook(outbound),
 		web.Reply(),
 		files.Out(folder),
 		mail.SMTP(breakers),

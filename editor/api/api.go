@@ -63,6 +63,7 @@ func newServer(o Options) *server {
 	s.policyRoutes()
 	s.channelRoutes()
 	s.suggestionRoutes()
+	s.webhookRoutes()
 	s.setRoutes("globals", "Globals", "Globals", s.Values.Globals)
 	s.setRoutes("partners", "Partner", "Partners", s.Values.Partners)
 	s.secretRoutes()

@@ -35,6 +35,7 @@ type Exchange struct {
 	Error         string            `json:"error"`
 	Reason        string            `json:"reason" doc:"Why no retry followed."`
 	Group         string            `json:"group,omitempty" doc:"The id of the policy group that judged the failure."`
+	Endpoint      string            `json:"endpoint,omitempty" doc:"The webhook endpoint that it was sent to."`
 	PinError      string            `json:"pinError,omitempty" doc:"The error of the branch behind the failure pin."`
 	StartedOn     time.Time         `json:"startedOn"`
 	FinishedOn    *time.Time        `json:"finishedOn"`
@@ -58,6 +59,9 @@ func exchangeOf(x store.Exchange) Exchange {
 		StartedOn: x.StartedOn.UTC(), Properties: propertiesOf(x), Manual: x.Manual, Note: x.Note, Corrected: !x.Correction.IsZero(),
 		Latest: x.Latest(), DeadLetter: x.DeadLetter(), RetryWaiting: x.Latest() && x.Fate == engine.Waiting,
 		RetryAt: x.RetryAt.UTC(), PayloadGone: x.PayloadGone,
+	}
+	if view.Endpoint = x.Destination(); view.Endpoint != "" {
+		view.Group = ""
 	}
 	if !x.RetryFor.IsZero() {
 		view.RetryFor = new(x.RetryFor.String())

@@ -53,7 +53,7 @@ func (s *server) try(ctx context.Context, in *struct {
 		return nil, problems
 	}
 	result, err := trial.Run(ctx, s.Catalogue, trial.Trial{
-		Flow: flow, Problems: problems, Values: s.Values, Services: []any{s.Policies}, Limits: s.Limits,
+		Flow: flow, Problems: problems, Values: s.Values, Services: []any{s.Policies, s.Webhooks}, Limits: s.Limits,
 		Node: in.Body.Node, Payload: []byte(in.Body.Payload), Meta: []byte(in.Body.Meta), Mocks: in.Body.Mocks,
 	})
 	return &answer[TryResult]{TryResult{result}}, err

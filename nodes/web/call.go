@@ -81,6 +81,15 @@ func (c *call) openBody() (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(c.body)), nil
 }
 
+func (c *call) request(method string) http.Request {
+	request := http.Request{Method: method, URL: c.url, Host: c.host, Header: c.header, ContentLength: int64(len(c.body))}
+	if len(c.body) > 0 {
+		request.GetBody = c.openBody
+		request.Body, _ = c.openBody()
+	}
+	return request
+}
+
 // perform makes a call, and says what that showed of its destination.
 func (n *httpClient) perform(ctx context.Context, c *call) (answer, breaker.Outcome, *record.Error) {
 	var token string
@@ -104,7 +113,18 @@ func (n *httpClient) perform(ctx context.Context, c *call) (answer, breaker.Outc
 }
 
 func (n *httpClient) accepts(status int) bool {
-	return status >= 200 && status < 300 || slices.Contains(n.cfg.AcceptStatus, status)
+	return isSuccess(status) || slices.Contains(n.cfg.AcceptStatus, status)
+}
+
+func isSuccess(status int) bool { return status >= 200 && status < 300 }
+
+// refusal reads the answer to a call whose status is no success, and unpacks it up to a limit.
+func (c *call) refusal(response *http.Response, limit int64) *record.Error {
+	// The status is the failure, whether or not its body arrives.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody+secretRoom))
+	// What cannot be unpacked cannot be cleared of credentials either, and is left out.
+	body, _ = unpack(body, response.Header, limit)
+	return statusFailure(response, c.errorText(body))
 }
 
 // judge reads a response and closes it.
@@ -113,11 +133,7 @@ func (n *httpClient) judge(ctx context.Context, c *call, response *http.Response
 	if err == nil {
 		defer response.Body.Close()
 		if !n.accepts(response.StatusCode) {
-			// The status is the failure, whether or not its body arrives.
-			body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody+secretRoom))
-			// What cannot be unpacked cannot be cleared of credentials either, and is left out.
-			body, _ = unpack(body, response.Header, n.cfg.MaxResponseBytes)
-			failure := statusFailure(response, c.errorText(body))
+			failure := c.refusal(response, n.cfg.MaxResponseBytes)
 			if failure.Kind == record.KindBadResult {
 				return a, breaker.Answered, failure
 			}
@@ -141,17 +157,14 @@ func (n *httpClient) judge(ctx context.Context, c *call, response *http.Response
 	if refusal, ok := errors.AsType[*guard.Refusal](err); ok {
 		return a, breaker.Unknown, record.Failed(record.TypeHTTPRequest, "%v", refusal)
 	}
-	return a, breaker.Failed, n.networkFailure(ctx, c.url, err)
+	return a, breaker.Failed, networkFailure(ctx, c.url, n.timeouts.timeout, err)
 }
 
 // follow sends a request, and again wherever a redirect that it may follow leads.
 func (n *httpClient) follow(ctx context.Context, c *call) (*http.Response, error) {
-	request := http.Request{Method: n.cfg.Method, URL: c.url, Host: c.host, Header: c.header, ContentLength: int64(len(c.body))}
-	if len(c.body) > 0 {
-		request.GetBody = c.openBody
-	}
+	request := c.request(n.cfg.Method)
 	for redirects := 0; ; redirects++ {
-		if len(c.body) > 0 {
+		if redirects > 0 && len(c.body) > 0 {
 			request.Body, _ = c.openBody()
 		}
 		response, err := n.transport.RoundTrip(request.WithContext(ctx))

@@ -97,7 +97,7 @@ func (n *httpClient) tokenFailure(ctx context.Context, c *call, err error) *reco
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		failure = statusFailure(refusal.Response, errorText(c.scope, refusal.Body))
 	} else {
-		failure = n.networkFailure(ctx, g.url, err)
+		failure = networkFailure(ctx, g.url, n.timeouts.timeout, err)
 	}
 	failure.Causes = append(failure.Causes, failure.Type+": no OAuth2 token from "+destination(g.url))
 	return failure

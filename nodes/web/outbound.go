@@ -26,10 +26,12 @@ type OutboundOptions struct {
 	Resolve func(ctx context.Context, host string) (netip.Addr, error)
 }
 
-// Outbound is what all HTTP client nodes share, and what outlasts deploys: connections and breakers.
+// Outbound is what all HTTP client and Webhook nodes share, and what outlasts deploys: connections and breakers.
 type Outbound struct {
 	// Calls to hosts from record data have connections of their own, since only a new connection is checked.
 	trusted, guarded *http.Transport
+	// webhooks keeps connections to many hosts.
+	webhooks *http.Transport
 	breakers         *breaker.Set
 	resolve          func(ctx context.Context, host string) (netip.Addr, error)
 }
@@ -41,6 +43,8 @@ func NewOutbound(options OutboundOptions) *Outbound {
 	o.trusted, o.guarded = o.transport(nil), o.transport(guard.New(options.AllowHosts))
 	o.trusted.TLSClientConfig, o.guarded.TLSClientConfig = &tls.Config{RootCAs: options.Authorities}, &tls.Config{RootCAs: options.Authorities}
 	o.trusted.Proxy = http.ProxyFromEnvironment
+	o.webhooks = o.transport(nil)
+	o.webhooks.Proxy, o.webhooks.MaxIdleConns, o.webhooks.MaxIdleConnsPerHost = http.ProxyFromEnvironment, 4096, 4096
 	return o
 }
 
@@ -48,6 +52,7 @@ func NewOutbound(options OutboundOptions) *Outbound {
 func (o *Outbound) Close() {
 	o.trusted.CloseIdleConnections()
 	o.guarded.CloseIdleConnections()
+	o.webhooks.CloseIdleConnections()
 }
 
 func (o *Outbound) transport(g *guard.Guard) *http.Transport {

@@ -39,6 +39,10 @@ const (
 	CancelReplay Action = "cancel-replay"
 
 	SuggestPolicy Action = "suggest-retry-policy"
+
+	EnableEndpoint Action = "enable-endpoint"
+	RotateSecret   Action = "rotate-secret"
+	DeleteEndpoint Action = "delete-endpoint"
 )
 
 // Entry is one action. This is also its stored form.

@@ -98,14 +98,19 @@ func (d *Deployer) Purge(ctx context.Context, flowID, nodeID string) (int64, err
 	if err != nil {
 		return 0, err
 	}
+	return n.purge(ctx)
+}
+
+func (n *node) purge(ctx context.Context, tracks ...string) (int64, error) {
+	f := n.flow
 	defer n.workers.Hold()()
 	// Records that are done must not count as purged. If commits fail, so does the purge, with its own error.
-	_ = d.committer.Flush()
-	purged, err := d.store.Purge(context.WithoutCancel(ctx), n.state.Key)
-	n.flow.lookForWoken()
+	_ = f.committer.Flush()
+	purged, err := f.store.Purge(context.WithoutCancel(ctx), n.state.Key, tracks...)
+	f.lookForWoken()
 	// An empty count makes the writer read the holder's level anew.
-	d.committer.Later(n.flow.job(&engine.Unit{Flow: flowID, Counts: []engine.Count{{Node: n.state.Key}}}, nil))
-	_ = d.committer.Flush()
+	f.committer.Later(f.job(&engine.Unit{Flow: f.id, Counts: []engine.Count{{Node: n.state.Key}}}, nil))
+	_ = f.committer.Flush()
 	return purged, err
 }
 

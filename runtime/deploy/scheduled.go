@@ -27,7 +27,7 @@ func (d *Deployer) ScheduledRetries(ctx context.Context, flowID, nodeID string, 
 			continue
 		}
 		for _, n := range rev.nodes {
-			if traits := rev.graph.Traits(n.id); traits.Holder && traits.Catches && (nodeID == "" || n.id == nodeID) {
+			if traits := rev.graph.Traits(n.id); traits.Holder && (traits.Catches || traits.Delivers) && (nodeID == "" || n.id == nodeID) {
 				keys, holders[n.state.Key] = append(keys, n.state.Key), n
 			}
 		}
@@ -59,6 +59,7 @@ func (d *Deployer) RunNow(ctx context.Context, flowID, nodeID string, exchange r
 	}
 	defer n.workers.Hold()()
 	moved, err := d.store.Hasten(ctx, n.state.Key, exchange, time.Now())
-	_, runs := n.Holding("")
+	x, _ := d.store.Exchange(ctx, exchange) // for none, the holder as a whole is asked
+	_, runs := n.Holding(x.Destination())
 	return Hastened{Retries: moved, Paused: !runs}, err
 }

@@ -19,7 +19,7 @@ const (
 
 var fields = []store.Field{
 	store.FieldFlow, store.FieldNode, store.FieldStatus, store.FieldError, startedOn, store.FieldRecordID,
-	store.FieldDeadLetter, store.FieldLatest, store.FieldCause, store.FieldGroup, anyText,
+	store.FieldDeadLetter, store.FieldLatest, store.FieldCause, store.FieldGroup, store.FieldEndpoint, anyText,
 }
 
 var statuses = []engine.Status{engine.StatusPending, engine.StatusSuccess, engine.StatusError, engine.StatusBadResult}

@@ -33,6 +33,7 @@ const (
 	FieldError    Field = "Error"
 	FieldRecordID Field = "RecordId"
 	FieldGroup    Field = "Group"
+	FieldEndpoint Field = "Endpoint"
 	// These two are "true" or "false".
 	FieldDeadLetter Field = "DeadLetter"
 	FieldLatest     Field = "LatestOnly"

@@ -71,9 +71,9 @@ type Work interface {
 	Waiting(ctx context.Context, holder engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
 	// Scheduled lists the entries of some holders that have a due time, soonest first.
 	Scheduled(ctx context.Context, holders []engine.NodeKey, paging Paging) (Page[WaitingEntry], error)
-	// Hasten makes the entry that retries an exchange due now, or for a zero id all of the holder's that are not parked, and counts those
-	// that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
-	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (int64, error)
+	// Hasten makes the entry that retries an exchange due now, or for a zero id all that are not parked, in some tracks or in all,
+	// and counts those that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
+	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time, tracks ...string) (int64, error)
 	// Purge removes and counts the entries that a holder has now in some tracks, or in all, claimed ones too, and finishes
 	// their chains. It works in batches, between which commits go on.
 	Purge(ctx context.Context, holder engine.NodeKey, tracks ...string) (int64, error)

@@ -189,7 +189,7 @@ func (r *run) apply(unit *engine.Unit) {
 }
 
 func (r *run) hold(e engine.Entry) {
-	if !r.graph.Output(e.Node).Wired() {
+	if !e.Inner && !r.graph.Output(e.Node).Wired() {
 		r.add(Step{Kind: Stays, Node: e.Node}, &e.Record)
 		return
 	}

@@ -198,6 +198,9 @@ func (t *txn) strand(e *engine.Entry, holder owner, now time.Time) {
 		RecordID: e.Record.ID, Correlation: e.Record.Trace.Correlation, Source: e.Record.Trace.Source,
 		Error: failure, Reason: reason, FinishedOn: now,
 	}
+	if e.Inner {
+		x.Pin, x.Group = engine.InnerPin, e.Track
+	}
 	x.Start(now)
 	x.Chain = x.ID
 	t.addAttempt(&engine.Attempt{Exchange: x, Record: e.Record, Fate: engine.Dead})

@@ -3,6 +3,7 @@ package bolt
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"pinflow/engine"
@@ -43,7 +44,7 @@ func (t *txn) startRetry(n *track, retry *store.Retry, now time.Time) (record.ID
 	x := exchange{Exchange: of.Exchange, previous: of.ID}
 	x.Start(now)
 	x.RetryFor, x.Number, x.Revision, x.Manual, x.Note = of.ID, of.Number+1, retry.Revision, true, retry.Note
-	x.Error, x.Group, x.Reason, x.FinishedOn, x.RetryAt = nil, "", "", time.Time{}, time.Time{}
+	x.Error, x.Group, x.Reason, x.FinishedOn, x.RetryAt = nil, of.Destination(), "", time.Time{}, time.Time{}
 	if retry.Corrected != nil {
 		x.Correction = x.ID
 		t.putRecord(x.Chain, x.Correction, retry.Corrected)
@@ -59,11 +60,14 @@ func (t *txn) startRetry(n *track, retry *store.Retry, now time.Time) (record.ID
 }
 
 // Hasten implements store.Work.
-func (s *Store) Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time) (moved int64, err error) {
+func (s *Store) Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time, tracks ...string) (moved int64, err error) {
 	for more := true; more && err == nil; {
 		var used budget
 		err = s.write(ctx, func(t *txn) error {
 			for _, n := range t.tracksOf(holder) {
+				if tracks != nil && !slices.Contains(tracks, n.name) {
+					continue
+				}
 				for _, at := range t.notDue(n, exchange, now, &used) {
 					e, _ := t.takeEntry(n, at)
 					e.Due = now

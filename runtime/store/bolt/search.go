@@ -157,6 +157,8 @@ func (t *txn) field(x *exchange, condition *store.Condition) string {
 		return x.RecordID.String()
 	case store.FieldGroup:
 		return x.Group
+	case store.FieldEndpoint:
+		return x.Destination()
 	case store.FieldDeadLetter:
 		return strconv.FormatBool(new(t.withChain(*x)).DeadLetter())
 	case store.FieldLatest:

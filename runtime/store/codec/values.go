@@ -97,6 +97,7 @@ func (w *Writer) Entry(e *engine.Entry) {
 	w.Bytes(e.Terms)
 	w.Bool(e.GaveUp)
 	w.Bool(e.Dead)
+	w.Bool(e.Inner)
 	if e.InChain() {
 		w.ID(e.Record.Trace.Run)
 		w.order(e.Record.Trace.Order)
@@ -109,7 +110,7 @@ func (w *Writer) Entry(e *engine.Entry) {
 func (r *Reader) Entry() engine.Entry {
 	e := engine.Entry{
 		Since: r.Time(), Key: r.ID(), Delivery: r.ID(), Chain: r.ID(), Last: r.ID(),
-		Attempts: int(r.Int()), Terms: bytes.Clone(r.Bytes()), GaveUp: r.Bool(), Dead: r.Bool(),
+		Attempts: int(r.Int()), Terms: bytes.Clone(r.Bytes()), GaveUp: r.Bool(), Dead: r.Bool(), Inner: r.Bool(),
 	}
 	if e.InChain() {
 		e.Record.Trace.Run, e.Record.Trace.Order = r.ID(), r.order()
