@@ -8,6 +8,7 @@ import (
 	"pinflow/flows"
 	"pinflow/runtime/policy"
 	"pinflow/runtime/store"
+	"pinflow/runtime/webhook"
 )
 
 // ChannelUse is something that sends through a channel.
@@ -17,7 +18,7 @@ type ChannelUse struct {
 	Name string `json:"name"`
 }
 
-// ChannelUses maps the ids of channels to what uses each: drafts, deployed flows with their alert overrides, and shared policies.
+// ChannelUses maps the ids of channels to what uses each: drafts, deployed flows with their alert overrides, shared policies and endpoints.
 func (r *Runtime) ChannelUses(ctx context.Context) (map[string][]ChannelUse, error) {
 	uses := map[string][]ChannelUse{}
 	add := func(channel string, use ChannelUse) {
@@ -55,6 +56,9 @@ func (r *Runtime) ChannelUses(ctx context.Context) (map[string][]ChannelUse, err
 		for _, to := range shared.Value.Channels() {
 			add(to.ID, ChannelUse{policy.Kind, shared.ID, shared.Value.Name})
 		}
+	}
+	for _, endpoint := range r.Webhooks.List() {
+		add(cmp.Or(endpoint.Value.ChannelID, byDefault.ID), ChannelUse{webhook.Kind, endpoint.ID, endpoint.ID})
 	}
 	return uses, nil
 }

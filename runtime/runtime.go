@@ -23,6 +23,7 @@ import (
 	"pinflow/runtime/store"
 	"pinflow/runtime/suggest"
 	"pinflow/runtime/values"
+	"pinflow/runtime/webhook"
 )
 
 // givenKind holds the digest of the file that was last deployed as each flow.
@@ -57,6 +58,7 @@ type Runtime struct {
 	Policies  *policy.Policies
 	Notify    *notify.Notifications
 	Suggester *suggest.Suggester
+	Webhooks  *webhook.Endpoints
 	Limits    engine.Limits
 	Audit     *audit.Trail
 	Brand     *brand.Brand
@@ -82,15 +84,19 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Policies, err = policy.Open(ctx, o.Store, r.Notify); err != nil {
 		return nil, err
 	}
+	if r.Webhooks, err = webhook.Open(ctx, o.Store, r.Values, r.Notify, o.Log); err != nil {
+		return nil, err
+	}
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{r.Notify, r.Policies},
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{r.Notify, r.Policies, r.Webhooks},
 		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.Suggester = &suggest.Suggester{Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Flows: r.Flows, Policies: r.Policies, Audit: r.Audit}
+	r.Webhooks.Deliveries = deploy.Tracks{Deployer: r.Flows, NodeType: webhook.NodeType}
 	r.Exchanges = exchange.New(o.Store, r.Flows)
 	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
 		return nil, errors.Join(err, r.Flows.Close(ctx))

@@ -33,13 +33,15 @@ func (b *bench) enlist(ctx context.Context, cache string) (skipped []string, err
 		}
 		b.contenders = append(b.contenders, b.pinflow)
 	}
-	if slices.Contains(b.Contenders, "pinflow-policy") && slices.Contains(b.Workloads, "relay") {
-		withPolicy, err := findPinflow(b.Pinflow, b.Env)
-		if err != nil {
-			return nil, err
+	for _, variant := range relayVariants {
+		if slices.Contains(b.Contenders, "pinflow-"+variant.node) && slices.Contains(b.Workloads, "relay") {
+			varied, err := findPinflow(b.Pinflow, b.Env)
+			if err != nil {
+				return nil, err
+			}
+			varied.variant = variant
+			b.contenders = append(b.contenders, varied)
 		}
-		withPolicy.withPolicy = true
-		b.contenders = append(b.contenders, withPolicy)
 	}
 	installer := installer{cache: cache, log: b.log}
 	peers := map[string]func(context.Context) (contender, error){"benthos": installer.benthos, "node-red": installer.nodeRed}
@@ -59,15 +61,16 @@ func (b *bench) enlist(ctx context.Context, cache string) (skipped []string, err
 }
 
 func (b *bench) runWorkloads(ctx context.Context) error {
+	alone := map[string]func(context.Context) error{"backlog": b.backlog, "endpoints": b.endpoints}
 	for _, name := range b.Workloads {
 		var err error
 		switch {
-		case name != "backlog":
+		case alone[name] == nil:
 			err = b.compare(ctx, name)
 		case b.pinflow != nil:
-			err = b.backlog(ctx)
+			err = alone[name](ctx)
 		default:
-			fmt.Fprintln(b.log, "Skipping backlog: only Pinflow runs it")
+			fmt.Fprintf(b.log, "Skipping %s: only Pinflow runs it\n", name)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -78,7 +81,10 @@ func (b *bench) runWorkloads(ctx context.Context) error {
 
 func (b *bench) compare(ctx context.Context, name string) error {
 	workload := comparedWorkloads()[name]
-	contenders := slices.DeleteFunc(slices.Clone(b.contenders), func(c contender) bool { return c.name() == policyName && name != "relay" })
+	contenders := slices.DeleteFunc(slices.Clone(b.contenders), func(c contender) bool {
+		own, _ := c.(*pinflow)
+		return own != nil && own.variant.node != "" && name != "relay"
+	})
 	for _, size := range b.Sizes {
 		length, label, count := smallBytes, smallLabel, workload.count
 		if size == "large" {
@@ -130,6 +136,6 @@ func (b *bench) inFolder(t trial, run func(trial) error) (err error) {
 func (b *bench) record(workload, contender string, figures ...figure) {
 	for _, f := range figures {
 		b.report.add(workload, contender, f)
-		fmt.Fprintf(b.log, "%-17s %-19s %10s  %s\n", workload, contender, formatValue(f.value), f.measure)
+		fmt.Fprintf(b.log, "%-17s %-20s %10s  %s\n", workload, contender, formatValue(f.value), f.measure)
 	}
 }

@@ -15,15 +15,20 @@ import (
 // checker tells whether a body is the right output for the order that it names. It decodes the first
 // body of each variant; later ones that differ only in their id cost a comparison.
 type checker struct {
-	orders   *orders
-	enriched bool // the output has status, gross and region set
-	proven   [variants]atomic.Pointer[provenBody]
+	orders    *orders
+	enriched  bool // the output has status, gross and region set
+	enveloped bool // the order is the data of a webhook's body
+	proven    [variants]atomic.Pointer[provenBody]
 }
 
 type provenBody struct{ beforeID, afterID []byte }
 
 // check gives the number of the order in body.
 func (c *checker) check(body []byte) (int, error) {
+	if c.enveloped {
+		_, data, _ := bytes.Cut(body, []byte(`,"data":`))
+		body = bytes.TrimSuffix(data, []byte("}"))
+	}
 	n, at, err := findID(body)
 	if err != nil {
 		return 0, err
@@ -92,6 +97,7 @@ type ledger struct {
 // tally is a ledger's state at one moment.
 type tally struct {
 	distinct int
+	arrivals int       // with repeats
 	latest   time.Time // when the newest distinct order arrived
 	err      error     // the first wrong body
 }
@@ -112,7 +118,7 @@ func (l *ledger) record(body []byte) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i >= 0 && !l.seen[i] { // below zero is a late repeat from an earlier batch
+	if l.tally.arrivals++; i >= 0 && !l.seen[i] { // below zero is a late repeat from an earlier batch
 		l.seen[i] = true
 		l.tally.distinct++
 		l.tally.latest = time.Now()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"embed"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -21,6 +23,7 @@ var configs embed.FS
 const (
 	pinflowName = "Pinflow"
 	policyName  = "Pinflow with Policy"
+	webhookName = "Pinflow with Webhook"
 	benthosName = "Benthos"
 	nodeRedName = "Node-RED"
 )
@@ -49,12 +52,16 @@ func copyConfig(name, path, sinkURL string) error {
 }
 
 type pinflow struct {
-	binary string
-	env    []string
-	token  string
-	// withPolicy has a Policy that records all history take the place of the relay's Retry.
-	withPolicy bool
+	binary  string
+	env     []string
+	token   string
+	variant relayVariant
 }
+
+// relayVariant relays through a node of another type, which records all history.
+type relayVariant struct{ node, name string }
+
+var relayVariants = []relayVariant{{"policy", policyName}, {"webhook", webhookName}}
 
 func findPinflow(path string, env []string) (*pinflow, error) {
 	binary, err := filepath.Abs(path)
@@ -68,16 +75,11 @@ func findPinflow(path string, env []string) (*pinflow, error) {
 	return &pinflow{binary: binary, token: token, env: append([]string{"PINFLOW_ADMIN_TOKEN=" + token}, env...)}, nil
 }
 
-func (p *pinflow) name() string {
-	if p.withPolicy {
-		return policyName
-	}
-	return pinflowName
-}
+func (p *pinflow) name() string { return cmp.Or(p.variant.name, pinflowName) }
 
 func (p *pinflow) prepare(dir, flow, sinkURL string) error {
-	if p.withPolicy {
-		flow += "-policy"
+	if p.variant.node != "" {
+		flow += "-" + p.variant.node
 	}
 	return copyConfig("pinflow-"+flow+".json", filepath.Join(dir, "flow.json"), sinkURL)
 }
@@ -106,9 +108,13 @@ func (p *pinflow) waiting(ctx context.Context, address string) (queued, retrying
 }
 
 func (p *pinflow) get(ctx context.Context, url string, into any) error {
+	return p.call(ctx, http.MethodGet, url, "", into)
+}
+
+func (p *pinflow) call(ctx context.Context, method, url, body string, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -118,8 +124,8 @@ func (p *pinflow) get(ctx context.Context, url string, into any) error {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", url, response.Status)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s: %s", method, url, response.Status)
 	}
 	if into == nil {
 		return nil

@@ -63,8 +63,10 @@ func (r *report) markdown(contenders []string) string {
 		line(append(cells, row.ratio(benthosName), row.ratio(benthosName, nodeRedName))...)
 	}
 	for _, row := range r.rows {
-		if plain, withPolicy := median(row.values[pinflowName]), median(row.values[policyName]); plain > 0 && withPolicy > 0 {
-			fmt.Fprintf(&table, "\n%s reaches %.0f%% of the plain %s.\n", policyName, math.Floor(100*withPolicy/plain), row.workload)
+		for _, variant := range relayVariants {
+			if plain, varied := median(row.values[pinflowName]), median(row.values[variant.name]); plain > 0 && varied > 0 {
+				fmt.Fprintf(&table, "\n%s reaches %.0f%% of the plain %s.\n", variant.name, math.Floor(100*varied/plain), row.workload)
+			}
 		}
 	}
 	if strings.Contains(table.String(), "†") {

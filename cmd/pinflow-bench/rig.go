@@ -37,6 +37,10 @@ func startRig(ctx context.Context, t trial, flow string) (*rig, error) {
 	if err == nil {
 		_, err = r.start(ctx)
 	}
+	if err == nil && t.contender.name() == webhookName {
+		r.checker.enveloped = true
+		err = r.addEndpoint(ctx, 0, r.sink.url)
+	}
 	if err != nil {
 		r.close()
 		return nil, err

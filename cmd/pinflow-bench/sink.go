@@ -11,6 +11,8 @@ import (
 type sink struct {
 	url    string
 	ledger atomic.Pointer[ledger]
+	// hangs has it read requests and answer none.
+	hangs atomic.Bool
 }
 
 // startSink serves on a free loopback port until ctx ends.
@@ -50,6 +52,9 @@ func (s *sink) serve(ctx context.Context, conn net.Conn, usualBody int) {
 				ledger.fail(err)
 			}
 			return
+		}
+		if s.hangs.Load() {
+			continue
 		}
 		answer := unavailable
 		if ledger != nil {

@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -130,6 +132,11 @@ func (s *server) deleteEndpoint(ctx context.Context, in *struct {
 	entry := in.entry(audit.DeleteEndpoint)
 	if entry.Count, err = s.Webhooks.Remove(ctx, in.ID, expect, store.Disposal(in.Waiting)); entry.Count > 0 {
 		entry.What += ", with waiting=" + in.Waiting
+	}
+	if _, refused := errors.AsType[*store.RecordsWaitingError](err); refused {
+		f := detailed(err)
+		f.Detail = fmt.Sprintf("deliveries are waiting for the endpoint: %d; say what becomes of them with waiting=deadLetter or waiting=purge", f.Waiting[in.ID])
+		return nil, f
 	}
 	return nil, s.audited(ctx, err, entry)
 }

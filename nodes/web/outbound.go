@@ -32,8 +32,8 @@ type Outbound struct {
 	trusted, guarded *http.Transport
 	// webhooks keeps connections to many hosts.
 	webhooks *http.Transport
-	breakers         *breaker.Set
-	resolve          func(ctx context.Context, host string) (netip.Addr, error)
+	breakers *breaker.Set
+	resolve  func(ctx context.Context, host string) (netip.Addr, error)
 }
 
 // NewOutbound opens no connection yet.
@@ -45,6 +45,7 @@ func NewOutbound(options OutboundOptions) *Outbound {
 	o.trusted.Proxy = http.ProxyFromEnvironment
 	o.webhooks = o.transport(nil)
 	o.webhooks.Proxy, o.webhooks.MaxIdleConns, o.webhooks.MaxIdleConnsPerHost = http.ProxyFromEnvironment, 4096, 4096
+	o.webhooks.WriteBufferSize, o.webhooks.TLSClientConfig = 4<<10, &tls.Config{RootCAs: options.Authorities}
 	return o
 }
 

@@ -74,7 +74,9 @@ func (n *webhookNode) Handle(h *engine.Hop, r record.Record) error {
 	}
 	now := time.Now()
 	if !n.ladder.Stage(h, eventType, now, addressing(r, eventType, now)) {
-		n.unheard.Do(func() { n.log.Warn().Msg("no endpoint subscribes to the event type " + eventType + ", so nothing is sent") })
+		n.unheard.Do(func() {
+			n.log.Warn().Msg("no endpoint subscribes to the event type " + eventType + ", so nothing is sent")
+		})
 	}
 	return n.out.Send(h, r)
 }

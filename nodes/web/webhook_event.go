@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 	"pinflow/engine/record"
 )
 
-// eventKey is the member of a delivery's meta that says what it is and whom it is for. It comes first.
+// eventKey is the member of a delivery's meta that says what it is and whom it is for.
 const eventKey = "webhook"
 
 const occurredAtLayout = "2006-01-02T15:04:05.000000Z"
@@ -31,7 +32,7 @@ func addressing(r record.Record, eventType string, at time.Time) func(endpoint s
 	rest := make([]byte, 0, len(r.Meta)+len(eventType)+64)
 	rest = append(append(rest, `","type":`...), ev.eventType...)
 	rest = append(append(append(rest, `,"occurredAt":`...), ev.occurredAt...), '}')
-	for key, value := range jsonedit.Members(r.Meta) {
+	for key, value := range members(r.Meta) {
 		if string(key) != eventKey {
 			rest = append(append(jsonedit.AppendString(append(rest, ','), string(key)), ':'), value...)
 		}
@@ -45,7 +46,7 @@ func addressing(r record.Record, eventType string, at time.Time) func(endpoint s
 }
 
 func eventOf(r record.Record) (ev event) {
-	for key, value := range jsonedit.Members(jsonedit.Get(r.Meta, eventPath)) {
+	for key, value := range members(jsonedit.Get(r.Meta, eventPath)) {
 		switch string(key) {
 		case "endpoint":
 			ev.endpoint = string(jsonedit.Unquote(value))
@@ -56,6 +57,14 @@ func eventOf(r record.Record) (ev event) {
 		}
 	}
 	return ev
+}
+
+// members takes nothing for an empty object.
+func members(object []byte) iter.Seq2[[]byte, []byte] {
+	if len(object) == 0 {
+		object = []byte("{}")
+	}
+	return jsonedit.Members(object)
 }
 
 var eventPath = jsonedit.Path{jsonedit.Key(eventKey)}

@@ -18,8 +18,11 @@ import (
 // TestEventType is the type of the event that SendTest sends.
 const TestEventType = "webhook.test"
 
-// maxDrained is how much of an answer is read only so that its connection can be used again.
-const maxDrained = 64 << 10
+const (
+	// maxDrained is how much of an answer is read only so that its connection can be used again.
+	maxDrained  = 64 << 10
+	maxUnpacked = 1 << 20
+)
 
 // delivery is one signed request.
 type delivery struct {
@@ -53,7 +56,7 @@ func (d *delivery) send(ctx context.Context, transport *http.Transport) (int, *r
 	for _, credential := range d.to.Credentials() {
 		c.scope.Conceal(credential)
 	}
-	return response.StatusCode, c.refusal(response, maxErrorBody+secretRoom)
+	return response.StatusCode, c.refusal(response, maxUnpacked)
 }
 
 func (d *delivery) signed(now time.Time) *call {

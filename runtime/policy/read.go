@@ -36,7 +36,9 @@ func Decode(data []byte, field string, into any) error {
 		wanted := cmp.Or(map[reflect.Kind]string{
 			reflect.String: "text", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Float64: "a number",
 		}[wrong.Type.Kind()], "a whole number")
-		return flows.Problems{{Field: strings.Trim(field+"."+wrong.Field, "."), Message: "must be " + wanted}}
+		// The path also names embedded structs, and no key starts as their names do.
+		keys := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(key string) bool { return strings.IndexFunc(key, unicode.IsUpper) == 0 })
+		return flows.Problems{{Field: strings.Trim(field+"."+strings.Join(keys, "."), "."), Message: "must be " + wanted}}
 	}
 	if err != nil {
 		return flows.Problems{{Field: field, Message: strings.Replace(err.Error(), "json: unknown field", "unknown key", 1)}}

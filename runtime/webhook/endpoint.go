@@ -90,16 +90,14 @@ func rotated(secrets []secret, text string, now time.Time) []secret {
 	return next
 }
 
-func sealedFor(id string) string { return Kind + " " + id }
-
 func (all *Endpoints) encode(id string, settings Settings, hidden private) []byte {
 	plain, _ := json.Marshal(hidden) // texts, times and checked numbers always encode
 	settings.URL, _ = values.MaskURL(hidden.URL)
-	encoded, _ := json.Marshal(document{id, settings, all.values.Seal(sealedFor(id), plain)})
+	encoded, _ := json.Marshal(document{id, settings, all.values.Seal(Kind, settings.URL, string(plain))})
 	return encoded
 }
 
-func (all *Endpoints) decode(data []byte) (*Endpoint, error) {
+func (all *Endpoints) decode(data []byte) (_ *Endpoint, err error) {
 	var stored document
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return nil, err
@@ -107,11 +105,11 @@ func (all *Endpoints) decode(data []byte) (*Endpoint, error) {
 	hash := fnv.New64a()
 	hash.Write([]byte(stored.ID))
 	e := &Endpoint{ID: stored.ID, Settings: stored.Settings, step: hash.Sum64(), succeeded: resetFailures(stored.ID)}
-	plain, err := all.values.Unseal(sealedFor(e.ID), stored.Sealed)
-	if err != nil {
-		return e, nil //nolint:nilerr // it is Locked
+	plain := all.values.Unseal(Kind, e.URL, stored.Sealed)
+	if plain == "" {
+		return e, nil
 	}
-	if err := json.Unmarshal(plain, &e.private); err != nil {
+	if err := json.Unmarshal([]byte(plain), &e.private); err != nil {
 		return nil, err
 	}
 	for _, s := range e.private.Secrets {
@@ -127,6 +125,14 @@ func (all *Endpoints) decode(data []byte) (*Endpoint, error) {
 
 // Locked says that the endpoint was saved under another secret key. Its deliveries wait until it is saved again.
 func (e *Endpoint) Locked() bool { return e.Address == nil }
+
+// origin leaves out the path, which can be a credential that no name marks.
+func (e *Endpoint) origin() string {
+	if e.Locked() {
+		return ""
+	}
+	return e.Address.Scheme + "://" + e.Address.Host
+}
 
 // Timeout is how long an attempt waits for its answer.
 func (e *Endpoint) Timeout() time.Duration { return seconds(e.TimeoutSeconds) }
@@ -176,5 +182,7 @@ func (e *Endpoint) wholeURL(given string) (string, bool) {
 
 // delivery gives the entry that delivers an event to the endpoint.
 func (e *Endpoint) delivery(event record.Record, way record.ID, now time.Time) engine.Entry {
+	// Neither a run nor an ordered key waits for an endpoint.
+	event.Trace = record.Trace{Source: event.Trace.Source, Correlation: event.Trace.Correlation}
 	return engine.Entry{Track: e.ID, Record: event, Since: now, Delivery: way.Derive(e.step)}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"pinflow/flows"
+	"pinflow/runtime/notify"
 	"pinflow/runtime/policy"
 	"pinflow/runtime/registry"
 	"pinflow/runtime/store"
@@ -41,10 +42,10 @@ type Deliveries interface {
 type Endpoints struct {
 	// Deliveries must be set before an endpoint is changed.
 	Deliveries Deliveries
+	Alerts     notify.Alerts
 
 	store    store.Store
 	values   *values.Values
-	alerts   Alerts
 	log      zerolog.Logger
 	registry *registry.Registry[*Endpoint]
 
@@ -52,12 +53,12 @@ type Endpoints struct {
 	writing sync.Mutex
 	// subscribers lists the endpoints by event type, and under no type those that take all.
 	subscribers atomic.Pointer[map[string][]*Endpoint]
-	stopped     stopped
+	degraded    mirror
 }
 
 // Open loads the endpoints.
-func Open(ctx context.Context, s store.Store, v *values.Values, alerts Alerts, log zerolog.Logger) (_ *Endpoints, err error) {
-	all := &Endpoints{store: s, values: v, alerts: alerts, log: log}
+func Open(ctx context.Context, s store.Store, v *values.Values, alerts notify.Alerts, log zerolog.Logger) (_ *Endpoints, err error) {
+	all := &Endpoints{store: s, values: v, Alerts: alerts, log: log}
 	if all.registry, err = registry.Open(ctx, s, Kind, all.decode); err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func Open(ctx context.Context, s store.Store, v *values.Values, alerts Alerts, l
 		}
 	}
 	all.index()
-	return all, all.loadStopped(ctx)
+	return all, all.loadMirror(ctx)
 }
 
 // Get gives one endpoint, or store.ErrNotFound.
@@ -144,7 +145,7 @@ func (all *Endpoints) check(given *Request, current *Endpoint) (hidden private, 
 	if hidden.URL, whole = current.wholeURL(given.URL); !whole {
 		problems = append(problems, flows.Problem{Field: "url", Message: "type the credential again where " + values.Mask + " stands"})
 	}
-	if given.ChannelID != "" && !all.alerts.HasChannel(given.ChannelID) {
+	if given.ChannelID != "" && !all.Alerts.Has(given.ChannelID) {
 		problems = append(problems, flows.Problem{Field: "channelId", Message: fmt.Sprintf("there is no channel %.80q", given.ChannelID)})
 	}
 	if current != nil {

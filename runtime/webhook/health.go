@@ -115,14 +115,14 @@ func (all *Endpoints) readHealth(ctx context.Context, id string) (h health, err 
 	return h, err
 }
 
-// stopped mirrors which cells say Degraded, for the workers, which cannot ask the store before each delivery.
-type stopped struct {
+// mirror knows which cells say Degraded, for the workers, which cannot ask the store before each delivery.
+type mirror struct {
 	// following is held from reading a cell until ids shows it, so that an older state never has the last word.
 	following sync.Mutex
 	ids       atomic.Pointer[map[string]bool]
 }
 
-func (all *Endpoints) loadStopped(ctx context.Context) error {
+func (all *Endpoints) loadMirror(ctx context.Context) error {
 	stored, err := all.store.Documents(ctx, healthKind, "", store.Paging{})
 	if err != nil {
 		return err
@@ -137,31 +137,31 @@ func (all *Endpoints) loadStopped(ctx context.Context) error {
 			ids[cell.ID] = true
 		}
 	}
-	all.stopped.ids.Store(&ids)
+	all.degraded.ids.Store(&ids)
 	return nil
 }
 
 // follow brings the mirror up to date with one endpoint's cell.
 func (all *Endpoints) follow(id string) {
-	all.stopped.following.Lock()
-	defer all.stopped.following.Unlock()
+	all.degraded.following.Lock()
+	defer all.degraded.following.Unlock()
 	h, err := all.readHealth(context.Background(), id)
 	if err != nil {
 		all.log.Error().Err(err).Str("endpoint", id).Msg("cannot read the endpoint's health")
 		return
 	}
-	ids := maps.Clone(*all.stopped.ids.Load())
+	ids := maps.Clone(*all.degraded.ids.Load())
 	if delete(ids, id); h.degraded() && all.registry.Has(id) {
 		ids[id] = true
 	}
-	all.stopped.ids.Store(&ids)
+	all.degraded.ids.Store(&ids)
 }
 
 // IsDegraded reports whether an endpoint has stopped.
-func (all *Endpoints) IsDegraded(id string) bool { return (*all.stopped.ids.Load())[id] }
+func (all *Endpoints) IsDegraded(id string) bool { return (*all.degraded.ids.Load())[id] }
 
 // CountDegraded says how many have.
-func (all *Endpoints) CountDegraded() int { return len(*all.stopped.ids.Load()) }
+func (all *Endpoints) CountDegraded() int { return len(*all.degraded.ids.Load()) }
 
 // Runs reports whether an endpoint's deliveries may run. Those of a deleted one do, to become dead letters.
 func (all *Endpoints) Runs(id string) bool {

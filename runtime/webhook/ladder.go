@@ -57,7 +57,7 @@ func (l *Ladder) holdOrSkip(e *Endpoint, delivery engine.Entry) engine.Condition
 			if e.WhenStopped == Skip || h.Held >= e.MaxHeld {
 				if h.Skipped++; e.WhenStopped == Hold && !h.Overflowed {
 					h.Overflowed = true
-					l.alert(then, overflowAlert(e, h))
+					l.alert(then, e, h, overflowed(e))
 				}
 				return
 			}
@@ -94,7 +94,7 @@ func (l *Ladder) Decide(h *engine.Hop, failed engine.Branch, delivery *engine.En
 }
 
 // countFailure runs when the attempt has been recorded, so the delivery names its exchange.
-func (l *Ladder) countFailure(e *Endpoint, failure *record.Error, delivery *engine.Entry, dropped bool) engine.Condition {
+func (l *Ladder) countFailure(e *Endpoint, failure *record.Error, delivery *engine.Entry, last bool) engine.Condition {
 	now, text := time.Now().UTC(), fmt.Sprintf("%.*s", lastErrorRunes, failure.Error())
 	return func(cells *engine.Cells, then *engine.Unit) {
 		h := engine.Edit[health](cells, healthCell(e.ID))
@@ -103,10 +103,10 @@ func (l *Ladder) countFailure(e *Endpoint, failure *record.Error, delivery *engi
 		case !h.degraded() && e.StopAfterFailures > 0 && h.ConsecutiveFailures >= e.StopAfterFailures:
 			h.DegradedAt, h.AlertedAt = now, now
 			then.After = append(then.After, func() { l.follow(e.ID) })
-			l.alert(then, stoppedAlert(e, h, delivery))
-		case dropped && (h.AlertedAt.IsZero() || now.Sub(h.AlertedAt) >= quietFor):
+			l.alert(then, e, h, stopped(e, delivery))
+		case last && (h.AlertedAt.IsZero() || now.Sub(h.AlertedAt) >= quietFor):
 			h.AlertedAt = now
-			l.alert(then, droppedAlert(e, h, delivery))
+			l.alert(then, e, h, dropped(delivery))
 		}
 	}
 }

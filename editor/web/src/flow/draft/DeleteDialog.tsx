@@ -8,7 +8,7 @@ import { counted } from "../../ui/format";
 import { ErrorNotice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
 import { getStatus, readOnce } from "./calls";
-import { type Disposal, DisposalChoice, total, waitingOf } from "./Disposal";
+import { type Disposal, DisposalChoice, inNodesThatGo, total, waitingOf } from "./Disposal";
 import type { Saver } from "./saver";
 
 export function DeleteDialog({ saver, onClose }: { saver: Saver; onClose: () => void }) {
@@ -50,7 +50,7 @@ export function DeleteDialog({ saver, onClose }: { saver: Saver; onClose: () => 
         stay.
         {status.data && !holds && " No records wait in it."}
       </p>
-      {holds && <DisposalChoice waiting={waiting} value={disposal} onChange={setDisposal} />}
+      {holds && <DisposalChoice legend={inNodesThatGo(waiting)} value={disposal} onChange={setDisposal} />}
     </Dialog>
   );
 }

@@ -13,7 +13,7 @@ import { toast } from "../../ui/toast";
 import type { Problem } from "../model";
 import { Changes } from "./Changes";
 import { getDraft, getRevision, getStatus, readOnce, statusOf } from "./calls";
-import { type Disposal, DisposalChoice, listed, total, waitingOf } from "./Disposal";
+import { type Disposal, DisposalChoice, inNodesThatGo, listed, total, waitingOf } from "./Disposal";
 import { readFlow } from "./file";
 import { ProblemList, problemsOf, tally } from "./ProblemList";
 import { reveal } from "./Problems";
@@ -90,7 +90,7 @@ export function DeployDialog({ saver, onClose }: { saver: Saver; onClose: () => 
           {total(staying) > 0 && <Notice tone="accent">Waiting records go on in the new revision: {listed(staying)}.</Notice>}
           {data.state === "Paused" && <Notice tone="neutral">The flow stays paused.</Notice>}
           {data.state === "Stopped" && <Notice tone="neutral">The flow is stopped, and deploying starts it.</Notice>}
-          {strands && <DisposalChoice waiting={stranded} value={disposal} onChange={setDisposal} />}
+          {strands && <DisposalChoice legend={inNodesThatGo(stranded)} value={disposal} onChange={setDisposal} />}
           <ReasonField value={reason} onChange={setReason} />
         </>
       )}

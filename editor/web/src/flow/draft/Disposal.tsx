@@ -13,17 +13,20 @@ export function listed(waiting: Waiting): string {
   return parts.join(", ");
 }
 
+export const inNodesThatGo = (waiting: Waiting): string => `Records wait in nodes that will go: ${listed(waiting)}.`;
+
 /** The records for whose sake a call was refused. */
 export const waitingOf = (error: Error | null): Waiting | undefined =>
   error instanceof ApiError ? error.failure.waiting : undefined;
 
 interface DisposalChoiceProps {
-  waiting: Waiting;
+  /** Says what waits. */
+  legend: string;
   value: Disposal;
   onChange: (value: Disposal) => void;
 }
 
-export function DisposalChoice({ waiting, value, onChange }: DisposalChoiceProps) {
+export function DisposalChoice({ legend, value, onChange }: DisposalChoiceProps) {
   const option = (choice: Disposal, title: string, effect: string) => (
     <label className="row">
       <input type="radio" name="disposal" checked={value === choice} onChange={() => onChange(choice)} />
@@ -34,7 +37,7 @@ export function DisposalChoice({ waiting, value, onChange }: DisposalChoiceProps
   );
   return (
     <fieldset className="disposal">
-      <legend>Records wait in nodes that will go: {listed(waiting)}.</legend>
+      <legend>{legend}</legend>
       {option("deadLetter", "Make them dead letters.", "You can still read them.")}
       {option("purge", "Purge them.", "This cannot be undone.")}
     </fieldset>

@@ -1,7 +1,5 @@
-import { Copy } from "lucide-react";
 import { basePath } from "../../app/page";
-import { IconButton } from "../../ui/Button";
-import { toast } from "../../ui/toast";
+import { Copyable } from "../../ui/Copyable";
 import { useDraft } from "../draft/store";
 import { callOf } from "./curl";
 
@@ -15,25 +13,5 @@ export function Address({ node }: { node: string }) {
       <Copyable title={`Address (${call.method})`} label="Copy the address" text={call.url} />
       <Copyable title="Call it from a terminal" label="Copy the curl command" text={call.curl} />
     </>
-  );
-}
-
-function Copyable({ title, label, text }: { title: string; label: string; text: string }) {
-  const copy = async (): Promise<void> => {
-    try {
-      await navigator.clipboard.writeText(text);
-      toast("Copied.");
-    } catch {
-      toast("The browser does not allow copying here. Select the text and copy it.", "warn");
-    }
-  };
-  return (
-    <div className="field">
-      <span className="field-label">{title}</span>
-      <div className="copyable">
-        <code className="grow">{text}</code>
-        <IconButton icon={Copy} label={label} onClick={copy} />
-      </div>
-    </div>
   );
 }

@@ -1,16 +1,18 @@
 import { Fragment, type ReactNode } from "react";
+import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 import { dateTime } from "../../ui/format";
 import { Place, RecordName } from "../records/parts";
 
 export function Facts({ exchange }: { exchange: Schemas["Exchange"] }) {
-  const { revision, properties, startedOn, group, reason, note, recordId } = exchange;
+  const { revision, properties, startedOn, group, reason, note, recordId, endpoint } = exchange;
   const facts: Record<string, ReactNode> = {
     Where: (
       <>
         <Place {...exchange} /> <span className="muted">in revision {revision}</span>
       </>
     ),
+    Endpoint: endpoint && <Link to={`/webhooks/${endpoint}`}>{endpoint}</Link>,
     Properties: Object.values(properties).some(Boolean) && <RecordName {...exchange} />,
     Started: dateTime(startedOn),
     "Retried because": note,

@@ -17,6 +17,7 @@ interface RecordListProps<Row> {
   label: string;
   /** What one row is called. */
   noun: string;
+  nouns?: string;
   filter: string[];
   fetchPage: (query: { filter: string[]; limit: number; cursor?: string }) => Promise<Listed<Row>>;
   columns: Column<Row>[];
@@ -32,7 +33,7 @@ const noTicks = { all: false, ids: new Set<string>() };
 
 /** Exchanges that match a filter, to be opened or selected. Give it a new key for another filter. */
 export function RecordList<Row extends { id: string }>(props: RecordListProps<Row>) {
-  const { label, noun, filter, fetchPage, columns, timeOf, actions, empty } = props;
+  const { label, noun, nouns = `${noun}s`, filter, fetchPage, columns, timeOf, actions, empty } = props;
   const [{ all, ids }, setTicks] = useState(noTicks);
   const selecting = all || ids.size > 0;
   const { items, total, last, error, isPending, isFetching, more } = usePages(
@@ -79,8 +80,8 @@ export function RecordList<Row extends { id: string }>(props: RecordListProps<Ro
             </Button>
           }
         >
-          The search stopped early. It has looked back to {last.searchedTo ? dateTime(last.searchedTo) : "here"}, and older {noun}
-          s may match too. Choosing a flow or node narrows it.
+          The search stopped early. It has looked back to {last.searchedTo ? dateTime(last.searchedTo) : "here"}, and older{" "}
+          {nouns} may match too. Choosing a flow or node narrows it.
         </Notice>
       )}
       {isPending && <Loading />}
@@ -88,7 +89,7 @@ export function RecordList<Row extends { id: string }>(props: RecordListProps<Ro
       {newest && (
         <>
           <div className="row list-bar">
-            <span className="number">{`${counted(total, noun)}${stoppedEarly ? " so far" : ""}`}</span>
+            <span className="number">{`${counted(total, noun, nouns)}${stoppedEarly ? " so far" : ""}`}</span>
             {selecting && (
               <>
                 <strong className="number" role="status">
