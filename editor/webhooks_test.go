@@ -138,7 +138,7 @@ func TestAnEndpointAlertsThroughItsChannelOrTheDefaultOne(t *testing.T) {
 	defer pager.Close()
 	s := start(t)
 	for _, id := range []string{"own", "usual"} {
-		s.call("PUT /api/notificationchannels/"+id, fmt.Sprintf(`{"name":"Pager","type":"http-client","default":%t,"config":{"Url":"%s/%s"}}`, id == "usual", pager.URL, id)).is(201)
+		s.call("PUT /api/notificationchannels/"+id, fmt.Sprintf(`{"name":%q,"type":"http-client","default":%t,"config":{"Url":"%s/%s"}}`, id, id == "usual", pager.URL, id)).is(201)
 	}
 	s.call("PUT /api/webhooks/a", `{"url":"`+s.url+`/in/none","channelId":"own","stopAfterFailures":1}`).is(201)
 	s.call("PUT /api/webhooks/b", `{"url":"`+s.url+`/in/none","scheduleSeconds":[]}`).is(201)

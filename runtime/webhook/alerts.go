@@ -10,6 +10,8 @@ import (
 	"pinflow/runtime/notify"
 )
 
+const droppedKind = "WebhookEventDropped"
+
 // news is what an alert tells.
 type news struct {
 	kind, title, text string
@@ -18,7 +20,7 @@ type news struct {
 }
 
 func dropped(delivery *engine.Entry) news {
-	return news{"WebhookEventDropped", "Webhook event dropped", fmt.Sprintf(
+	return news{droppedKind, "Webhook event dropped", fmt.Sprintf(
 		"A delivery has had its last attempt, number %d, and is now a dead letter that you can replay. For 24 hours, further ones bring no alert.", delivery.Attempts,
 	), delivery.Last}
 }
@@ -63,6 +65,9 @@ func (all *Endpoints) alert(then *engine.Unit, e *Endpoint, h *health, n news) {
 			},
 		},
 		Document: alertDocument{n.kind, e.ID, e.origin(), then.Flow, n.exchange, h.ConsecutiveFailures, h.LastError, time.Now().UTC()},
+	}
+	if n.kind == droppedKind {
+		alert.Page, alert.Message.LinkText = alert.Page+"?exchange="+n.exchange.String(), "Open the delivery"
 	}
 	sent := all.Alerts.Stage(then, e.ChannelID, alert)
 	then.After = append(then.After, func() {
