@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,18 +50,34 @@ func Build(text expression.Text, scope *expression.Scope, schemes ...string) (*u
 	return u, nil
 }
 
-// parse quotes nothing in its errors, since the text can hold a password.
+// hostAndPort matches a start of a login that could as well be a whole address, with the @ in its path.
+var hostAndPort = regexp.MustCompile(`^([^/?#]*@)?[^:@/?#]*(:\d*)?[/?#]`)
+
+// parse takes a password as people type it. It quotes nothing in its errors.
 func parse(text string, schemes []string) (*url.URL, error) {
-	scheme, _, found := strings.Cut(strings.TrimSpace(text), "://")
+	scheme, rest, found := strings.Cut(strings.TrimSpace(text), "://")
 	if !found || !slices.Contains(schemes, strings.ToLower(scheme)) {
 		return nil, fmt.Errorf("the connection must start with %s://", strings.Join(schemes, ":// or "))
 	}
-	u, err := url.Parse(strings.TrimSpace(text))
+	at := strings.LastIndexByte(rest, '@')
+	login := rest[:max(at, 0)]
+	u, err := url.Parse(scheme + "://" + rest[at+1:])
 	switch {
-	case err != nil, strings.Contains(u.Path+u.Fragment, "@"), strings.Contains(u.RawQuery, "@"):
-		return nil, errors.New("the connection is not well formed; check its host and port, and in a password write / ? # % as %2F %3F %23 %25")
-	case u.Hostname() == "":
-		return nil, errors.New("the connection has no host")
+	case hostAndPort.MatchString(login):
+		return nil, errors.New("it is unclear where the login ends; in a password write / ? # as %2F %3F %23")
+	case err != nil || u.Hostname() == "":
+		return nil, errors.New("the connection is not well formed; check its host and port")
+	case login != "":
+		user, password, _ := strings.Cut(login, ":")
+		u.User = url.UserPassword(unescape(user), unescape(password))
 	}
 	return u, nil
+}
+
+// unescape lets a % that starts no escape mean itself.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
 }

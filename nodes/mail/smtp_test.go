@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -19,8 +18,8 @@ func TestMailArrivesEncryptedAndSignedIn(t *testing.T) {
 	for scheme, kind := range map[string]encryption{"smtp": startTLS, "smtps": implicitTLS} {
 		server := newMailServer(t, kind)
 		newRig(t).with("smtp", server.login(settings{
-			// The certificate is as a one-line field keeps it.
-			"Connection":    fmt.Sprintf("%s://%s:%s@%s", scheme, testUser, url.PathEscape(testPassword), server.address),
+			// The password is as people type it, and the certificate as a one-line field keeps it.
+			"Connection":    fmt.Sprintf("%s://%s:%s@%s", scheme, testUser, testPassword, server.address),
 			"CaCertificate": strings.ReplaceAll(server.authority, "\n", " "),
 			"To":            `a@example.com; "Doe, J" <b@example.com>,`, "Subject": "Größe {{ payload.n }}",
 		})).send("{\"n\":9007199254740993}")
@@ -53,6 +52,7 @@ func TestWrongSettingsDoNotDeploy(t *testing.T) {
 		{"Connection", "smtp://me:hunter2@mail.test?tls=off", "never sent unencrypted"},
 		{"Connection", "smtp://{{ payload.host }}", "cannot come from record data"},
 		{"Connection", "{{ meta.server }}", "cannot come from record data"},
+		{"Connection", "smtp://me:1#hunter2@mail.test", "unclear where the login ends"},
 		{"Connection", "mail.test:587", "must start with smtp:// or smtps://"},
 		{"Connection", "smtp://mail.test:99999", "65535"},
 		{"Connection", "smtps://mail.test?tls=off", "nothing may follow"},

@@ -29,6 +29,7 @@ import {
   Server,
   Shield,
   Split,
+  Users,
   Webhook,
 } from "lucide-react";
 
@@ -62,6 +63,7 @@ const icons: Record<string, LucideIcon> = {
   server: Server,
   shield: Shield,
   split: Split,
+  users: Users,
   webhook: Webhook,
 };
 

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowUpRight, Plus } from "lucide-react";
 import { type ComponentType, useState } from "react";
 import { Link } from "wouter";
-import { Button } from "../ui/Button";
+import { Button, IconButton } from "../ui/Button";
 import type { InputProps } from "./context";
 import { Labelled } from "./notes";
 
@@ -14,12 +14,21 @@ export interface Referent {
   list: () => Promise<{ id: string; name: string }[]>;
   addressOf: (id: string) => string;
   NewDialog: ComponentType<{ onCreated: (id: string) => void; onClose: () => void }>;
+  /** Opens one over the page, in place of a link that leaves it. */
+  OpenDialog?: ComponentType<{ id: string; onClose: () => void }>;
 }
 
-export function ReferenceInput({ referent, ...props }: InputProps & { referent: Referent }) {
-  const { noun, key, list, addressOf, NewDialog } = referent;
+interface ReferenceProps extends InputProps {
+  referent: Referent;
+  /** What it means to pick none. */
+  none?: string;
+}
+
+export function ReferenceInput({ referent, none = "Not set", ...props }: ReferenceProps) {
+  const { noun, key, list, addressOf, NewDialog, OpenDialog } = referent;
   const { data: things, error } = useQuery({ queryKey: [key, "choices"], queryFn: list });
   const [creating, setCreating] = useState(false);
+  const [open, setOpen] = useState(false);
   const id = String(props.value ?? "");
   const known = things?.some((thing) => thing.id === id);
   return (
@@ -33,7 +42,7 @@ export function ReferenceInput({ referent, ...props }: InputProps & { referent: 
             value={id}
             onChange={({ target }) => props.onChange(target.value || undefined)}
           >
-            <option value="">Not set</option>
+            <option value="">{none}</option>
             {id && !known && <option value={id}>{things ? `${id} (not found)` : id}</option>}
             {things?.map((thing) => (
               <option key={thing.id} value={thing.id}>
@@ -43,7 +52,11 @@ export function ReferenceInput({ referent, ...props }: InputProps & { referent: 
               </option>
             ))}
           </select>
-          {known && (
+          {known && OpenDialog && (
+            <IconButton look="plain" label={`Open this ${noun}`} icon={ArrowUpRight} onClick={() => setOpen(true)} />
+          )}
+          {open && OpenDialog && <OpenDialog id={id} onClose={() => setOpen(false)} />}
+          {known && !OpenDialog && (
             <Link to={addressOf(id)} className="button square" aria-label={`Open this ${noun}`} title={`Open this ${noun}`}>
               <ArrowUpRight />
             </Link>

@@ -1,5 +1,7 @@
 import type { ComponentType } from "react";
 import type { JsonObject } from "../api/json";
+import { ChannelDialog, OpenChannelDialog } from "../pages/channels/ChannelDialog";
+import { channelAddress, channelsKey, listChannels } from "../pages/channels/calls";
 import { listPolicies, policiesKey } from "../pages/policies/calls";
 import { InlineGroups } from "../pages/policies/group/InlineGroups";
 import { policyAddress } from "../pages/policies/model";
@@ -8,9 +10,19 @@ import type { InputProps } from "./context";
 import type { Referent } from "./ReferenceInput";
 import { type FieldSchema, keyIn, withKey } from "./schema";
 
+export const channelReferent: Referent = {
+  noun: "channel",
+  key: channelsKey,
+  list: listChannels,
+  addressOf: channelAddress,
+  NewDialog: ChannelDialog,
+  OpenDialog: OpenChannelDialog,
+};
+
 /** By a field's `refers`. */
 export const referents = new Map<string | undefined, Referent>([
   ["policy", { noun: "policy", key: policiesKey, list: listPolicies, addressOf: policyAddress, NewDialog: NewPolicyDialog }],
+  ["channel", channelReferent],
 ]);
 
 interface Widget {

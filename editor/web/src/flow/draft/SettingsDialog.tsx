@@ -1,6 +1,7 @@
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
+import { Notifications } from "./Notifications";
 import { Properties } from "./Properties";
 import { edit, useDraft } from "./store";
 
@@ -16,7 +17,7 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
     </Button>
   );
   return (
-    <Dialog title="Flow settings" footer={footer} onSubmit={onClose} onClose={onClose}>
+    <Dialog title="Flow settings" shape="drawer" footer={footer} onSubmit={onClose} onClose={onClose}>
       <Field label="Name" error={name ? undefined : "A flow needs a name."}>
         {(control) => <input {...control} className="input" value={name} onChange={({ target }) => rename(target.value)} />}
       </Field>
@@ -32,6 +33,7 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
         )}
       </Field>
       <Properties />
+      <Notifications />
       <Field label="Id" help="It names the flow in addresses and on the command line, and cannot be changed.">
         {(control) => <input {...control} className="input mono" value={id} readOnly />}
       </Field>

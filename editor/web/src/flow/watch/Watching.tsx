@@ -2,6 +2,7 @@ import "./watch.css";
 import { useEffect } from "react";
 import { Notice } from "../../ui/Notice";
 import { useParam } from "../../ui/useParam";
+import { AutoPaused } from "./AutoPaused";
 import { watchFlow } from "./connection";
 import { SpentBudgets } from "./SpentBudgets";
 import { useLive } from "./store";
@@ -24,6 +25,7 @@ export function Watching({ flow }: { flow: string }) {
       <div className="watch-notices">
         <div role="status">{lost && <Notice tone="warn">{lostTexts[lost]}</Notice>}</div>
         {failure && <Notice tone="bad">The flow has failed: {failure}</Notice>}
+        <AutoPaused flow={flow} />
         <SpentBudgets flow={flow} />
       </div>
       {waitingIn && <WaitingDrawer key={waitingIn} flow={flow} node={waitingIn} />}

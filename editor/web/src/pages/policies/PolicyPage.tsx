@@ -9,23 +9,28 @@ import { ErrorNotice, Notice } from "../../ui/Notice";
 import { Page } from "../../ui/Page";
 import { toast } from "../../ui/toast";
 import { useWarningOnLeave } from "../../ui/unsaved";
+import { ChannelField } from "../channels/ChannelField";
 import { fieldError } from "../settings/refusals";
 import { deletePolicy, policyListQuery, type StoredPolicy } from "./calls";
 import { usePolicyEditing } from "./editing";
 import { GroupList } from "./GroupList";
 import { TextField } from "./group/inputs";
-import { type Group, policyAddress } from "./model";
+import { type Group, type Policy, policyAddress } from "./model";
 import { FlowLinks } from "./PolicyList";
 import { Tester } from "./Tester";
 import { UsagePanel } from "./UsagePanel";
 
 export function PolicyPage({ opened }: { opened: StoredPolicy }) {
-  const [typedName, setTypedName] = useState<string>();
-  const discard = (): void => setTypedName(undefined);
+  const [edits, setEdits] = useState<Partial<Pick<Policy, "name" | "alertChannelId">>>({});
+  const discard = (): void => setEdits({});
   const { stored, save, busy, error, forget, conflict } = usePolicyEditing(opened, discard);
   const { id, policy } = stored;
-  const name = typedName ?? policy.name;
-  const edited = name !== policy.name;
+  const { name, alertChannelId } = { ...policy, ...edits };
+  const edited = name !== policy.name || alertChannelId !== policy.alertChannelId;
+  const change = (part: typeof edits): void => {
+    setEdits((current) => ({ ...current, ...part }));
+    forget();
+  };
   useWarningOnLeave(edited);
   const flows = useQuery(policyListQuery).data?.find((other) => other.id === id)?.flows ?? [];
   const nameError = fieldError(error, "name");
@@ -50,7 +55,7 @@ export function PolicyPage({ opened }: { opened: StoredPolicy }) {
             aria-label="Policy settings"
             onSubmit={(event) => {
               event.preventDefault();
-              if (edited) save({ change: (current) => ({ ...current, name }), done: discard });
+              if (edited) save({ change: (current) => ({ ...current, ...edits }), done: discard });
             }}
           >
             <TextField
@@ -63,10 +68,14 @@ export function PolicyPage({ opened }: { opened: StoredPolicy }) {
               }
               error={nameError}
               value={name}
-              onChange={(text) => {
-                setTypedName(text);
-                forget();
-              }}
+              onChange={(text) => change({ name: text })}
+            />
+            <ChannelField
+              label="Alert channel"
+              help="It hears when a group's total runs out, unless the group or a flow says otherwise, and when a flow pauses itself."
+              none="None"
+              value={alertChannelId}
+              onChange={(channel) => change({ alertChannelId: channel })}
             />
             {edited && (
               <div className="row">

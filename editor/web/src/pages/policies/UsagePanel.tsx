@@ -5,6 +5,7 @@ import { count } from "../../ui/format";
 import { ErrorNotice } from "../../ui/Notice";
 import { type Column, Table } from "../../ui/Table";
 import { Time } from "../../ui/Time";
+import { BudgetAlert } from "./BudgetAlert";
 import { policiesKey } from "./calls";
 import { failuresAddress, type Usage } from "./model";
 import { ResetButton } from "./ResetButton";
@@ -48,8 +49,9 @@ function RanOut({ exhaustedAt, refused }: Usage) {
 
 const columns: Column<Usage>[] = [
   { title: "Flow and group", cell: Whose },
-  { title: "Retries used", width: 140, cell: Used },
-  { title: "Ran out", width: 140, cell: RanOut },
+  { title: "Retries used", width: 116, cell: Used },
+  { title: "Ran out", width: 124, cell: RanOut },
+  { title: "Alert", width: 150, cell: (usage) => <BudgetAlert usage={usage} /> },
   { title: "Last failure", width: 104, cell: ({ lastFailureAt }) => (lastFailureAt ? <Time at={lastFailureAt} /> : never) },
   {
     title: "Actions",

@@ -2,7 +2,7 @@ import { queryOptions } from "@tanstack/react-query";
 import { ApiError, api, body, queryClient, type Schemas, sendText } from "../../api/client";
 import { jsonText, parseJson } from "../../api/json";
 import type { Problem } from "../../form/schema";
-import { slug } from "../../ui/slug";
+import { freeSlug } from "../../ui/slug";
 import type { Policy } from "./model";
 
 /** The start of the key of every query that a save or a reset outdates. */
@@ -37,12 +37,8 @@ export async function writePolicy(id: string, policy: Policy, etag?: string): Pr
   return stored(id, answer);
 }
 
-/** Its id comes from its name, with a number added if that is taken. */
 export async function createPolicy(policy: Policy): Promise<StoredPolicy> {
-  const taken = new Set((await listPolicies()).map(({ id }) => id));
-  let id = slug(policy.name, "policy");
-  for (let n = 2; taken.has(id); n++) id = `${slug(policy.name.slice(0, 25), "policy")}-${n}`;
-  return writePolicy(id, policy);
+  return writePolicy(freeSlug(policy.name, "policy", await listPolicies()), policy);
 }
 
 export async function deletePolicy({ id, etag }: StoredPolicy): Promise<void> {

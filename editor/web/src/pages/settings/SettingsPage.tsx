@@ -1,15 +1,18 @@
 import "../pages.css";
 import "./settings.css";
 import type { ReactNode } from "react";
-import { Link, Redirect, useLocation } from "wouter";
+import { Link, Redirect, useLocation, useRoute } from "wouter";
 import { Page } from "../../ui/Page";
 import { AiProvider } from "./AiProvider";
+import { ChannelList } from "../channels/ChannelList";
+import { ChannelPage } from "../channels/ChannelPage";
 import { Secrets } from "./Secrets";
 import { globals, partners } from "./setKinds";
 import { ValueSets } from "./ValueSets";
 
 const tabs: { path: string; title: string; view: ReactNode }[] = [
   { path: "/settings/secrets", title: "Secrets", view: <Secrets /> },
+  { path: "/settings/channels", title: "Channels", view: <ChannelList /> },
   { path: "/settings/globals", title: "Globals", view: <ValueSets key="globals" kind={globals} /> },
   { path: "/settings/partners", title: "Partners", view: <ValueSets key="partners" kind={partners} /> },
   { path: "/settings/ai", title: "AI", view: <AiProvider /> },
@@ -17,6 +20,8 @@ const tabs: { path: string; title: string; view: ReactNode }[] = [
 
 export default function SettingsPage() {
   const [location] = useLocation();
+  const [, channel] = useRoute("/settings/channels/:id");
+  if (channel) return <ChannelPage key={channel.id} id={channel.id} />;
   const current = tabs.find(({ path }) => path === location);
   if (!current) return <Redirect to="/settings/secrets" replace />;
   return (

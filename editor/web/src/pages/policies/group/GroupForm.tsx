@@ -5,6 +5,7 @@ import { type Problem, shareProblems } from "../../../form/schema";
 import { Field } from "../../../ui/Field";
 import { type FailureKind, priorityOf } from "../model";
 import { kindNames } from "../words";
+import { AlertRoute } from "./AlertRoute";
 import { BudgetFields } from "./BudgetFields";
 import type { GroupDraft } from "./draft";
 import { Check, NumberField, Segments, TextField } from "./inputs";
@@ -18,7 +19,7 @@ const kindHelp: Record<FailureKind, string> = {
   BadResult: "the other side refused the record, as with a 400",
 };
 
-const shownFields = ["name", "id", "priority", "appliesTo", "matchers", "budget"];
+const shownFields = ["name", "id", "priority", "appliesTo", "matchers", "budget", "alertChannelId"];
 
 interface GroupFormProps {
   draft: GroupDraft;
@@ -101,6 +102,11 @@ export function GroupForm({ draft, refusals, onEdit }: GroupFormProps) {
           <BudgetFields budget={group.budget} errorAt={errorAt} onChange={(budget) => change({ budget })} />
         )}
       </Part>
+      {(group.alertMode === "Send" || (group.action !== "Block" && group.budget.maxAttemptsTotal !== null)) && (
+        <Part title="When the total runs out">
+          <AlertRoute route={group} above="policy" error={errorAt("alertChannelId")} onChange={change} />
+        </Part>
+      )}
       <Field label="Notes">
         {(control) => (
           <textarea

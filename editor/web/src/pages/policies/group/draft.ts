@@ -37,11 +37,12 @@ export function useGroupDraft(original: Group | undefined) {
 const faulty = (rules: [field: string, wrong: boolean, message: string][]): Problem[] =>
   rules.flatMap(([field, wrong, message]) => (wrong ? { field, message } : []));
 
-const gaps = ({ name, appliesTo, matchers }: Group): Problem[] =>
+const gaps = ({ name, appliesTo, matchers, alertMode, alertChannelId }: Group): Problem[] =>
   faulty([
     ["name", name.trim() === "", "Give the group a name."],
     ["appliesTo", appliesTo.length === 0, "Choose at least one."],
     ["matchers", matchers.length === 0, "Add a matcher. “Any failure” fits them all."],
+    ["alertChannelId", alertMode === "Send" && !alertChannelId, "Choose a channel."],
   ]);
 
 /** These the server could not be sent, or would name in milliseconds. */
