@@ -88,7 +88,7 @@ function SendDialog({ send, onClose }: { send: Send; onClose: () => void }) {
           </>
         )}
       </dl>
-      {send.exchange && <Link to={`/exchanges?id=${send.exchange}`}>Open the exchange that it reports</Link>}
+      {send.exchange && <Link to={`/exchanges?exchange=${send.exchange}`}>Open the exchange that it reports</Link>}
     </Dialog>
   );
 }
