@@ -47,10 +47,9 @@ const (
 type mailServer struct {
 	address, authority string
 
-	mu       sync.Mutex
-	sessions int
-	offered  []*received
-	got      []*received
+	mu      sync.Mutex
+	offered []*received
+	got     []*received
 }
 
 type received struct {
@@ -70,9 +69,6 @@ func newMailServer(t *testing.T, kind encryption) *mailServer {
 	must(t, err)
 	m := &mailServer{address: listener.Addr().String(), authority: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}))}
 	s := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.sessions++
 		_, encrypted := c.TLSConnectionState()
 		return &session{server: m, mail: received{encrypted: encrypted}}, nil
 	}))

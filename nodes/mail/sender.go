@@ -120,7 +120,7 @@ func (s *sender) address(h *engine.Hop, scope *expression.Scope, via server, sub
 }
 
 func (s *sender) send(h *engine.Hop, l *letter) error {
-	return s.Call(h, l.server.String(), func() (breaker.Outcome, *record.Error) { return s.deliver(h.Context(), l) })
+	return s.Call(h, l.server.String(), func() (breaker.Outcome, *record.Error) { return s.converse(h.Context(), l, l.transmit) })
 }
 
 // inField names the field whose value is of no use. An expression's own failure names the expression.

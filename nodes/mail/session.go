@@ -13,6 +13,7 @@ import (
 	gomail "github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
 
+	"pinflow/engine/expression"
 	"pinflow/engine/record"
 	"pinflow/nodes/breaker"
 )
@@ -23,8 +24,23 @@ const (
 	closingCode = 421
 )
 
-// deliver hands a letter over on a connection of its own, and says what that showed of the server.
-func (s *sender) deliver(parent context.Context, l *letter) (breaker.Outcome, *record.Error) {
+// TestConnection signs in and sends nothing.
+func (s *sender) TestConnection(ctx context.Context, scope *expression.Scope) (string, error) {
+	via, err := s.connection(scope)
+	if err != nil {
+		return "", err
+	}
+	if _, failure := s.converse(ctx, &letter{server: via, scope: scope}, func(*smtp.Client) (string, error) { return "", nil }); failure != nil {
+		return "", failure
+	}
+	if via.user == "" {
+		return "Reached " + via.String() + ".", nil
+	}
+	return "Signed in to " + via.String() + ".", nil
+}
+
+// converse runs talk on a connection of its own to a letter's server, and says what that showed of the server.
+func (s *sender) converse(parent context.Context, l *letter, talk func(*smtp.Client) (step string, err error)) (breaker.Outcome, *record.Error) {
 	ctx, end := context.WithTimeout(parent, s.timeout)
 	defer end()
 	// A server may quote the login as it was sent.
@@ -34,7 +50,7 @@ func (s *sender) deliver(parent context.Context, l *letter) (breaker.Outcome, *r
 	step := "the connection"
 	session, err := s.connect(ctx, l.server)
 	if err == nil {
-		step, err = l.transmit(session)
+		step, err = talk(session)
 	}
 	if err == nil {
 		// The server has the mail, whatever becomes of the goodbye.
@@ -52,9 +68,9 @@ func (s *sender) deliver(parent context.Context, l *letter) (breaker.Outcome, *r
 		return breaker.Failed, l.refusal(step, reply)
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return breaker.Failed, record.Failed(record.TypeTimeout, "%s did not take the mail within %s", l.server, s.timeout)
+		return breaker.Failed, record.Failed(record.TypeTimeout, "%s did not answer within %s", l.server, s.timeout)
 	}
-	return breaker.Failed, record.Failed(record.TypeSMTP, "the mail through %s failed: %v%s", l.server, err, advice(err))
+	return breaker.Failed, record.Failed(record.TypeSMTP, "the connection to %s failed: %v%s", l.server, err, advice(err))
 }
 
 // connect gives a session that is encrypted and signed in as the server's settings ask. It is closed when ctx ends.

@@ -35,7 +35,7 @@ func SMTP(breakers *breaker.Set) *engine.NodeType {
 			"Each attempt has the same `Message-ID`, so a mailbox can tell a repeat.\n\n" +
 			"To tell people of failures without flooding them, use a Notifier.",
 		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "Gets the record, unchanged, once the server has the mail."}},
-		Traits:  flows.Traits{Delivers: true, Connects: true, Mockable: true},
+		Traits:  flows.Traits{Delivers: true, Connects: true, Mockable: true, Testable: true},
 	}, func(cfg smtpConfig, setup *engine.Setup) (engine.Node, error) {
 		s, err := newSender(cfg.Route, breakers)
 		return &smtpNode{s, cfg, setup.Output(engine.OutputPin), setup.Mock}, err
@@ -141,7 +141,7 @@ func (n *smtpNode) pretend(l *letter, subject string, body []byte) error {
 	given := n.mock(engine.MockCall{Summary: "Mail to " + strings.Join(l.GetToString(), ", ") + ": " + oneLine(subject), Body: body})
 	switch {
 	case given.Failure != "":
-		return record.Failed(record.TypeSMTP, "the mail through %s failed: %s", l.server, given.Failure)
+		return record.Failed(record.TypeSMTP, "the connection to %s failed: %s", l.server, given.Failure)
 	case given.Status >= 400:
 		return l.refusal("the message", &textproto.Error{Code: given.Status, Msg: given.Body})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pinflow/engine/expression"
 	"pinflow/engine/record"
+	"pinflow/nodes/breaker"
 	"pinflow/runtime/store"
 )
 
@@ -160,4 +161,17 @@ func TestBytesGoOnlyAsAnAttachment(t *testing.T) {
 	r.fails("\xff\x00\n", "set Attach")
 	r.with("smtp", server.login(settings{"Attach": true})).send("\xff\x00\n")
 	equal(t, server.last(t, 1).parts["payload.txt"], "\xff\x00\n")
+}
+
+func TestAConnectionIsTestedWithoutAMail(t *testing.T) {
+	server := newMailServer(t, startTLS)
+	test := func(password string) string {
+		address, _ := expression.ParseText("smtp://me:" + password + "@" + server.address)
+		s, err := newSender(Route{Connection: address, CaCertificate: server.authority, TimeoutSeconds: 30}, &breaker.Set{})
+		must(t, err)
+		return fmt.Sprint(s.TestConnection(t.Context(), expression.NewPool(nil).Get()))
+	}
+	contains(t, test(testPassword), "Signed in to smtp://"+server.address)
+	contains(t, test("hunter2"), "refused the login: wrong: ***")
+	server.last(t, 0)
 }

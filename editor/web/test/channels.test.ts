@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
-import { button, canvas, node, openFlow, palette } from "./support/flow";
+import { button, canvas, node, palette } from "./support/flow";
 import { htmlOf, startMailbox } from "./support/mailbox";
 import { dialog, go, row, shows } from "./support/pages";
 import { mainJob, startServer, startTarget } from "./support/server";
@@ -73,15 +73,21 @@ test("a channel is made, tested, changed and deleted, and its secret stays one",
 test("a flow tells a new channel of its failures, and that it has paused itself", async () => {
   const [mailbox, target] = await Promise.all([startMailbox(), startTarget(503)]);
   target.reply = '{"error":"<img src=x> Größe: the stock service is down","retry":true}';
-  const options = { args: ["--public-url", "http://localhost:8420"] };
-  const { server, page, saved } = await openFlow(mainJob(target), "", options);
+  const args = [];
+  const server = await startServer({ args });
+  // Only now is the address known that messages link to.
+  args.push("--public-url", server.url);
+  await server.kill();
+  await server.start();
+  await server.api("POST", "flows/import", mainJob(target));
+  const saved = () => server.api("GET", "flows/orders");
+  const page = await openEditor(server, "/flows/orders");
   await server.api("PUT", "brand", { colour: "#0b7285" });
   await palette(page, "Send mail").waitFor();
   expect(await palette(page, "Slack").count()).toBe(0);
 
-  await page.keyboard.press("ControlOrMeta+k");
-  await page.keyboard.type("Flow settings");
-  await page.keyboard.press("Enter");
+  await button(page, "Flow menu").click();
+  await page.getByRole("menuitem", { name: /settings/i }).click();
   const settings = dialog(page, "Flow settings");
   await type(settings, "Auto-pause after failures", "3");
   await button(settings, "New channel…").click();
