@@ -96,7 +96,11 @@ test("a flow tells a new channel of its failures, and that it has paused itself"
   await shows(settings, /never counts as quiet/);
   await type(settings, "Quiet after minutes", "90");
   await field(settings, "Is refused").uncheck();
-  const wanted = { notifications: [{ channelId: "on-call", onFailure: true, onQuiet: true }], autoPauseAfter: 3, quietAfterMinutes: 90 };
+  const wanted = {
+    notifications: [{ channelId: "on-call", onFailure: true, onQuiet: true }],
+    autoPauseAfter: 3,
+    quietAfterMinutes: 90,
+  };
   await eventually(saved).toEqual(expect.objectContaining(wanted));
   await checkView(page, "flow-notifications");
   await button(settings, "Done").click();

@@ -7,14 +7,14 @@ import { onTestFinished } from "vitest";
 export async function startMailbox() {
   const mailbox = { mails: [], url: "" };
   const listener = createServer((socket) => {
-    let data;
+    let data = null;
     socket.write("220 ready\r\n");
     createInterface({ input: socket, crlfDelay: Infinity })
       .on("error", () => socket.destroy())
       .on("line", (line) => {
         if (data && line !== ".") return data.push(line.replace(/^\./, ""));
         if (data) mailbox.mails.push(data.join("\n"));
-        data = line === "DATA" ? [] : undefined;
+        data = line === "DATA" ? [] : null;
         socket.write(data ? "354 go on\r\n" : line === "QUIT" ? "221 bye\r\n" : "250 ok\r\n");
       });
   }).listen(0, "127.0.0.1");

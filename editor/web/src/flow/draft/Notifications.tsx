@@ -98,16 +98,16 @@ interface RowProps {
 function NotificationRow({ row, number, problems, onChange }: RowProps) {
   return (
     <fieldset className="form-card notification-row" aria-label={`Notification ${number}`}>
-      <ChannelField
-        inRow
-        label="Channel"
-        value={row.channelId}
-        onChange={(channelId = "") => onChange({ ...row, channelId })}
-      />
+      <ChannelField inRow label="Channel" value={row.channelId} onChange={(channelId = "") => onChange({ ...row, channelId })} />
       <IconButton label="Remove this notification" icon={Trash2} onClick={() => onChange(undefined)} />
       <div className="notification-ticks">
         {ticks.map(([key, label]) => (
-          <Check key={key} label={label} checked={row[key] === true} onChange={(on) => onChange({ ...row, [key]: on || undefined })} />
+          <Check
+            key={key}
+            label={label}
+            checked={row[key] === true}
+            onChange={(on) => onChange({ ...row, [key]: on || undefined })}
+          />
         ))}
       </div>
       <ProblemLines problems={problems.map(({ field: _, ...problem }) => problem)} path="" />

@@ -21,7 +21,8 @@ export function AutoPaused({ flow }: { flow: string }) {
   return (
     <Notice tone="warn" actions={action}>
       This flow paused itself {pause.at && <Time at={pause.at} />}, after {counted(pause.failures, "failure")} in a row. Nothing
-      runs until you resume it. <Link to={`/exchanges?${new URLSearchParams({ flow, exchange: pause.exchange ?? "" })}`}>See the last failure</Link>
+      runs until you resume it.{" "}
+      <Link to={`/exchanges?${new URLSearchParams({ flow, exchange: pause.exchange ?? "" })}`}>See the last failure</Link>
     </Notice>
   );
 }

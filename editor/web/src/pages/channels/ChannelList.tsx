@@ -51,7 +51,9 @@ export function ChannelList() {
   return (
     <>
       <div className="filter-bar">
-        <p className="muted grow">Where notifications and alerts go. Flows, Notifier nodes and retry policies pick one by name.</p>
+        <p className="muted grow">
+          Where notifications and alerts go. Flows, Notifier nodes and retry policies pick one by name.
+        </p>
         <Button look="primary" icon={Plus} onClick={() => setCreating(true)}>
           New channel
         </Button>

@@ -70,7 +70,9 @@ function OpenChannel({ opened }: { opened: StoredChannel }) {
           <TestMessage stored={stored} edited={edited} />
           <section className="stack">
             <h2>Used by</h2>
-            {uses?.length === 0 && <p className="card muted">Nothing yet. Pick it in a flow's settings, a Notifier or a retry policy.</p>}
+            {uses?.length === 0 && (
+              <p className="card muted">Nothing yet. Pick it in a flow's settings, a Notifier or a retry policy.</p>
+            )}
             {uses && uses.length > 0 && (
               <ul className="card channel-users">
                 {uses.map(({ kind, id, name }) => (
