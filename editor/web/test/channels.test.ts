@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
-import { button, canvas, node, palette } from "./support/flow";
+import { button, canvas, node } from "./support/flow";
 import { htmlOf, startMailbox } from "./support/mailbox";
 import { dialog, go, row, shows } from "./support/pages";
 import { mainJob, startServer, startTarget } from "./support/server";
@@ -83,8 +83,8 @@ test("a flow tells a new channel of its failures, and that it has paused itself"
   const saved = () => server.api("GET", "flows/orders");
   const page = await openEditor(server, "/flows/orders");
   await server.api("PUT", "brand", { colour: "#0b7285" });
-  await palette(page, "Send mail").waitFor();
-  expect(await palette(page, "Slack").count()).toBe(0);
+  await button(page, "Add Send mail").waitFor();
+  expect(await button(page, "Add Slack").count()).toBe(0);
 
   await button(page, "Flow menu").click();
   await page.getByRole("menuitem", { name: /settings/i }).click();
@@ -176,7 +176,7 @@ test("a budget's alert is routed at each level, and a picker keeps the page's ed
   await shows(row(page, "orders"), /^Sent$/);
   await checkView(page, "usage-alert");
 
-  await go(page, "orders");
+  await go(row(page, "orders"), "orders");
   await canvas(page).waitFor();
   await node(page, "log").click();
   await field(page, "Channel").selectOption("On call");

@@ -125,7 +125,7 @@ export function ChannelFields({ editing: { channel, change, error, conflict } }:
       <Check
         label={
           <>
-            Default channel<span className="muted">: it takes the alerts of webhook endpoints that name none</span>
+            Default channel<span className="muted">: for Notifiers and webhooks that name none</span>
           </>
         }
         checked={Boolean(channel.default)}
