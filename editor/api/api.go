@@ -53,6 +53,7 @@ func newServer(o Options) *server {
 	s.deployRoutes()
 	s.nodeRoutes()
 	s.tryRoute()
+	s.connectionRoute()
 	s.demoRoutes()
 	s.deadLetterRoutes()
 	s.exchangeRoutes()
