@@ -34,6 +34,8 @@ func All(options Options) []*engine.NodeType {
 	return []*engine.NodeType{
 		web.In(web.InOptions{PublicURL: options.PublicURL}),
 		files.In(folder),
+		files.SFTPIn(folder),
+		files.FTPIn(folder),
 		logic.Inject(),
 
 		logic.Filter(),
@@ -54,6 +56,8 @@ func All(options Options) []*engine.NodeType {
 		web.Webhook(outbound),
 		web.Reply(),
 		files.Out(folder),
+		files.SFTPOut(breakers),
+		files.FTPOut(breakers),
 		mail.SMTP(breakers),
 
 		mail.Email(breakers),

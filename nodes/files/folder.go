@@ -1,5 +1,5 @@
-// Package files owns the nodes that read and write local files, and the folder
-// that they are confined to.
+// Package files owns the nodes that read and write files, here and on SFTP and FTP
+// servers, and the folder that the local ones are confined to.
 package files
 
 import (
@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 const (
@@ -38,6 +39,8 @@ type Folder struct {
 	stdout  *standardOutput
 	writers writers
 	runs    runs
+	// turns has a channel for each reading node, which outlasts its revisions.
+	turns sync.Map
 	// syncFile is a field so that tests can make the disk fail.
 	syncFile func(*os.File) error
 }

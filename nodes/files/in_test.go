@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pinflow/engine"
+	"pinflow/engine/expression"
 	"pinflow/engine/record"
 	"pinflow/nodes/formats"
 )
@@ -166,7 +167,7 @@ func TestInRemembersItsPlaceAboutOnceASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, inlet := newRig(t, Options{}), &slowInlet{}
 		r.write("a.txt", strings.Repeat("x\n", 10))
-		r.must((&inNode{folder: r.folder, path: "a.txt", format: formats.Reading{ReadOptions: formats.ReadOptions{MaxBytes: 10}}, inlet: inlet}).Produce(t.Context()))
+		r.must((&inNode{folder: r.folder, path: "a.txt", format: formats.Reading{ReadOptions: formats.ReadOptions{MaxBytes: 10}}, inlet: inlet, scopes: expression.NewPool(nil)}).Produce(t.Context()))
 		if want := []int64{0, 4, 8, 10, 10}; !slices.Equal(inlet.remembered, want) {
 			t.Errorf("remembered rows %v, want %v", inlet.remembered, want)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -27,41 +26,75 @@ func checkPath(given string) []flows.Problem {
 
 func isPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
 
-// match lists the files that a path stands for, in the order of their names.
-func (n *inNode) match(root *os.Root) ([]string, error) {
-	// A file that is really called "orders[1].json" is no pattern.
-	info, err := root.Stat(n.path)
-	if err == nil || !isPattern(n.path) {
-		if err == nil && !info.Mode().IsRegular() {
-			err = fmt.Errorf("%w; to read the files in a folder, end Path with a pattern such as /*.jsonl", errNotRegular)
-		}
-		if err != nil {
-			return nil, cannot("read", n.path, err)
-		}
-		return []string{n.path}, nil
+// stamp is what a listing tells of a file's content. modified is 0 on a server that keeps no times.
+type stamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) stamp {
+	if info.ModTime().IsZero() {
+		return stamp{size: info.Size()}
 	}
-	names, err := fs.Glob(root.FS(), anyCaseExtension(n.path))
-	if err != nil {
-		return nil, cannot("read", n.path, err)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return n.passesOver(root, name) })
-	if len(names) > maxFiles {
-		return nil, fmt.Errorf("%s matches %d files, and the limit is %d: narrow Path", n.path, len(names), maxFiles)
-	}
-	return names, nil
+	return stamp{info.Size(), info.ModTime().UnixNano()}
 }
 
-// passesOver leaves out hidden files unless the pattern asks for them, as a shell does.
-func (n *inNode) passesOver(root *os.Root, name string) bool {
-	base := path.Base(name)
-	if strings.HasPrefix(base, ownPrefix) || base[0] == '.' && path.Base(n.path)[0] != '.' {
-		return true
+// listed is a file as a listing showed it.
+type listed struct {
+	name string
+	stamp
+}
+
+// match lists the files that Path stands for, in the order of their names.
+func (n *inNode) match(in inbox) ([]listed, error) {
+	if !strings.ContainsAny(n.path, "*?") {
+		info, err := in.stat(n.path)
+		switch {
+		case err == nil && info.Mode().IsRegular():
+			// A file that is really called "orders[1].json" is no pattern.
+			return []listed{{n.path, stampOf(info)}}, nil
+		case isPattern(n.path):
+		case err == nil:
+			return nil, cannot("read", n.path, fmt.Errorf("%w; to read the files in a folder, end Path with a pattern such as /*.jsonl", errNotRegular))
+		case errors.Is(err, fs.ErrNotExist) && n.receives():
+			return nil, nil
+		default:
+			return nil, in.cannot("read", n.path, err)
+		}
 	}
-	info, err := root.Stat(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		n.log.Warn().Err(cannot("read", name, err)).Msg("a file that matches Path is left out")
+	found, err := n.glob(in, anyCaseExtension(n.path), false)
+	if len(found) > maxFiles {
+		return nil, fmt.Errorf("%s matches %d files, and the limit is %d: narrow Path", n.path, len(found), maxFiles)
 	}
-	return err != nil || !info.Mode().IsRegular()
+	return found, err
+}
+
+// glob gives the files, or else the folders, that match. Unlike fs.Glob, it does not take a failure for an empty folder.
+func (n *inNode) glob(in inbox, pattern string, folders bool) (found []listed, err error) {
+	dir, base := path.Dir(pattern), path.Base(pattern)
+	dirs, typed := []listed{{name: dir}}, !strings.ContainsAny(dir, `*?[\`)
+	if !typed {
+		if dirs, err = n.glob(in, dir, true); err != nil {
+			return nil, err
+		}
+	}
+	wanted := func(name string) bool {
+		matches, _ := path.Match(base, name)
+		// Hidden files are left out unless the pattern asks for them, as in a shell.
+		hidden := !folders && strings.HasPrefix(name, ".") && base[0] != '.'
+		return matches && !hidden && name != "." && name != ".." && !strings.HasPrefix(name, ownPrefix)
+	}
+	for _, dir := range dirs {
+		entries, err := in.list(dir.name, wanted)
+		// A local folder may be yet to come. On a server, a missing one is a mistake that would otherwise look like a quiet night.
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || typed && n.remote != nil) {
+			return nil, in.cannot("list", dir.name, err)
+		}
+		slices.SortFunc(entries, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+		for _, entry := range entries {
+			if folders && entry.IsDir() || !folders && entry.Mode().IsRegular() {
+				found = append(found, listed{path.Join(dir.name, entry.Name()), stampOf(entry)})
+			}
+		}
+	}
+	return found, nil
 }
 
 // anyCaseExtension makes *.json match ORDERS.JSON.

@@ -26,14 +26,11 @@ type outConfig struct {
 
 // Check finds what is wrong whatever the record.
 func (c outConfig) Check() []flows.Problem {
+	problems := c.Problems(sampleName(c.Path))
 	if literal, ok := c.Path.Literal(); ok {
-		return append(checkPath(literal), c.Problems(literal)...)
+		return append(checkPath(literal), problems...)
 	}
-	template := newPathTemplate(c.Path)
-	if extension := template.extension(); extension != "" {
-		return c.Problems("*" + extension)
-	}
-	return c.Problems("")
+	return problems
 }
 
 // Out is the node type file-out.
@@ -92,10 +89,7 @@ type outNode struct {
 
 func (n *outNode) Handle(h *engine.Hop, r record.Record) error {
 	if err := n.write(h, &r); err != nil {
-		if failure, ok := errors.AsType[*record.Error](err); ok {
-			return failure
-		}
-		failure := record.Failed(record.TypeIO, "%v", err)
+		failure := asFailure(err)
 		failure.Outage = slices.ContainsFunc(outages, func(outage error) bool { return errors.Is(err, outage) })
 		return failure
 	}

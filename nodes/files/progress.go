@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
+	"net/url"
+	"strings"
+	"unicode/utf8"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
@@ -53,15 +55,33 @@ type knownFile struct {
 	Blocks record.ID     `json:"blocks"`
 	Place  formats.Place `json:"place,omitzero"`
 	Done   bool          `json:"done,omitempty"`
+	// Clipped says that a dead letter holds only the start of one of its rows.
+	Clipped bool `json:"clipped,omitempty"`
+}
+
+func (k *knownFile) stamp() stamp { return stamp{k.Size, k.Modified} }
+
+// escaped starts the key of a name that is no UTF-8, which JSON would not give back. No name holds it.
+const escaped = "\x00"
+
+// keyOf gives a file's key in Files.
+func keyOf(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	return escaped + url.PathEscape(name)
+}
+
+func nameOf(key string) string {
+	if name, isEscaped := strings.CutPrefix(key, escaped); isEscaped {
+		key, _ = url.PathUnescape(name)
+	}
+	return key
 }
 
 // recognise compares a file with what is known of it. One that has changed other than by growing is fresh.
-func recognise(file *os.File, name string, format *formats.Format, known *knownFile) (now *knownFile, fresh bool, err error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, false, err
-	}
-	now = &knownFile{Format: format.Key, Size: info.Size(), Modified: info.ModTime().UnixNano()}
+func recognise(file io.ReaderAt, is listed, format *formats.Format, known *knownFile) (now *knownFile, fresh bool, err error) {
+	now = &knownFile{Format: format.Key, Size: is.size, Modified: is.modified}
 	if now.Blocks, err = hashBlocks(file, now.Size); err != nil {
 		return nil, false, err
 	}
@@ -71,12 +91,12 @@ func recognise(file *os.File, name string, format *formats.Format, known *knownF
 		}
 		if known.Size < now.Size {
 			if before, err := hashBlocks(file, known.Size); err == nil && before == known.Blocks {
-				now.ID, now.Place = known.ID, known.Place
+				now.ID, now.Place, now.Clipped = known.ID, known.Place, known.Clipped
 				return now, false, nil
 			}
 		}
 	}
-	now.ID = record.IDOf(fmt.Appendf(nil, "%s %d %d %s", name, now.Size, now.Modified, now.Blocks))
+	now.ID = record.IDOf(fmt.Appendf(nil, "%s %d %d %s", is.name, now.Size, now.Modified, now.Blocks))
 	return now, true, nil
 }
 

@@ -1,16 +1,17 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
-	"os"
 	"strconv"
 	"time"
 
+	"pinflow/engine"
+	"pinflow/engine/expression"
 	"pinflow/engine/jsonedit"
 	"pinflow/engine/record"
 	"pinflow/nodes/formats"
@@ -20,12 +21,21 @@ const (
 	rememberEvery = time.Second
 	// metaChunk is allocated at a time for the meta of many rows.
 	metaChunk = 16 << 10
+	// aroundRow allows for the line break and separator that a row leaves out.
+	aroundRow = 8
 )
 
-// reading is one call of Produce.
+// reading is one call of Produce or Handle.
 type reading struct {
 	*inNode
 	*progress
+	scope *expression.Scope
+	// given is the run of the node's trigger, which whoever began it ends. Without one, the node has runs of its own.
+	given record.ID
+	// found is what has not been reported yet.
+	found  engine.Found
+	report func(engine.Found)
+
 	// timer fills due a while after the first change that is not remembered yet.
 	timer *time.Timer
 	due   chan struct{}
@@ -34,7 +44,7 @@ type reading struct {
 }
 
 func (r *reading) run(ctx context.Context) error {
-	if r.Ending {
+	if r.Ending || !r.Run.IsZero() && !r.given.IsZero() {
 		if err := r.end(ctx); err != nil {
 			return err
 		}
@@ -43,7 +53,7 @@ func (r *reading) run(ctx context.Context) error {
 	if r.stdin {
 		err = r.readStdin(ctx)
 	} else {
-		err = r.folder.within(func(root *os.Root) error { return r.readFiles(ctx, root) })
+		err = r.withInbox(ctx, r.scope, func(in inbox) error { return r.receive(ctx, in) })
 	}
 	r.Ending = err == nil && !r.Run.IsZero()
 	if r.timer != nil || r.Ending {
@@ -59,7 +69,7 @@ func (r *reading) run(ctx context.Context) error {
 
 // begin remembers a run before its first row, so that no row is left in a run that never ends.
 func (r *reading) begin() error {
-	if !r.Run.IsZero() {
+	if !r.Run.IsZero() || !r.given.IsZero() {
 		return nil
 	}
 	r.Run = record.NewID(time.Now())
@@ -94,6 +104,8 @@ func (r *reading) remember() error {
 	}
 	// With very many files this takes long, and must stay a small part of the work.
 	r.wait = 20 * time.Since(started)
+	r.report(r.found)
+	r.found = engine.Found{}
 	return r.inlet.Remember(progressKey, value)
 }
 
@@ -103,63 +115,38 @@ func (r *reading) readStdin(ctx context.Context) error {
 		return err
 	}
 	r.status.Store("Reading standard input")
-	err = r.folder.stdin.use(ctx, format, r.format.MaxBytes, func(input *rows) error { return r.feed(ctx, input, new(formats.Place)) })
+	err = r.folder.stdin.use(ctx, format, r.format.MaxBytes, func(input *rows) error { return r.feed(ctx, input, &knownFile{}) })
 	r.status.Store("")
 	return err
 }
 
-func (r *reading) readFiles(ctx context.Context, root *os.Root) error {
-	names, err := r.match(root)
-	if err != nil {
+// readFile feeds the rows that are new in a file. Its error is errGrowing or errGone if there is nothing to do now.
+func (r *reading) readFile(ctx context.Context, in inbox, was listed, format *formats.Format) error {
+	name := was.name
+	file, info, err := in.open(name)
+	if errors.Is(err, errGrowing) {
 		return err
 	}
-	// A file that fits no format stops the run before it has done half its work.
-	chosen := make([]*formats.Format, len(names))
-	for i, name := range names {
-		if chosen[i], err = r.format.Choose(name); err != nil {
-			return err
-		}
-	}
-	maps.DeleteFunc(r.Files, func(name string, _ *knownFile) bool {
-		_, err := root.Stat(name)
-		return errors.Is(err, fs.ErrNotExist)
-	})
-	for i, name := range names {
-		if err := r.readFile(ctx, root, name, chosen[i]); err != nil {
-			return err
-		}
-	}
-	switch {
-	case len(names) == 0:
-		r.status.Store("No file matches " + r.path)
-	case r.Run.IsZero():
-		r.status.Store("Nothing new to read")
-	default:
-		r.status.Store("All read")
-	}
-	return nil
-}
-
-func (r *reading) readFile(ctx context.Context, root *os.Root, name string, format *formats.Format) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	file, err := root.Open(name)
-	if errors.Is(err, fs.ErrNotExist) && name != r.path {
-		return nil // it was taken away while the files before it were read
-	}
 	if err != nil {
-		return cannot("read", name, err)
+		// FTP answers alike for a file that is gone and for one that may not be read.
+		if errors.Is(err, fs.ErrNotExist) && !exists(in, name) {
+			return errGone
+		}
+		return in.cannot("read", name, err)
 	}
 	defer file.Close()
-	known, fresh, err := recognise(file, name, format, r.Files[name])
+	is := listed{name, stampOf(info)}
+	if is != was && r.settles() {
+		return errGrowing
+	}
+	known, fresh, err := recognise(file, is, format, r.Files[keyOf(name)])
 	if err != nil {
-		return cannot("read", name, err)
+		return fileError{cannot("read", name, err)}
 	}
 	if known.Done {
 		return nil
 	}
-	r.Files[name] = known
+	r.Files[keyOf(name)] = known
 	// An empty new file is a result too; a file that grew by blank lines is not.
 	if fresh {
 		if err := r.begin(); err != nil {
@@ -171,14 +158,16 @@ func (r *reading) readFile(ctx context.Context, root *os.Root, name string, form
 	defer close(stop)
 	// What is added meanwhile is left for the next run, so a flow that appends to its own input ends.
 	input.readAhead(format.NewReader(io.NewSectionReader(file, 0, known.Size), known.Place, r.format.MaxBytes), stop)
-	err = r.feed(ctx, input, &known.Place)
-	known.Done = err == nil
+	if err = r.feed(ctx, input, known); err == nil {
+		known.Done = true
+		r.found.Files++
+	}
 	r.changed()
 	return err
 }
 
 // feed runs a hop for each row, in order, and moves the place behind it.
-func (r *reading) feed(ctx context.Context, input *rows, place *formats.Place) error {
+func (r *reading) feed(ctx context.Context, input *rows, file *knownFile) error {
 	metaStart := append(jsonedit.AppendString([]byte(`{"file":`), input.name), `,"line":`...)
 	for {
 		if len(input.left) == 0 || len(r.due) > 0 {
@@ -190,7 +179,12 @@ func (r *reading) feed(ctx context.Context, input *rows, place *formats.Place) e
 		if err := r.feedRow(ctx, input, metaStart); err != nil {
 			return err
 		}
-		*place, input.left = input.left[0].Next, input.left[1:]
+		row := &input.left[0]
+		if row.Err != nil && row.Next.Offset+row.Next.Seen-row.Offset > int64(len(row.Data)+aroundRow) {
+			file.Clipped = true
+		}
+		file.Place, input.left = row.Next, input.left[1:]
+		r.found.Records++
 		r.changed()
 	}
 }
@@ -215,7 +209,7 @@ func (r *reading) await(ctx context.Context, input *rows) (more bool, err error)
 	if errors.Is(input.err, io.EOF) {
 		return false, nil
 	}
-	return false, cannot("read", input.label(), input.err)
+	return false, fileError{cannot("read", input.label(), input.err)}
 }
 
 func (r *reading) feedRow(ctx context.Context, input *rows, metaStart []byte) error {
@@ -228,7 +222,7 @@ func (r *reading) feedRow(ctx context.Context, input *rows, metaStart []byte) er
 		ID:      input.id.Derive(uint64(row.Offset)).Derive(uint64(len(row.Data))),
 		Payload: row.Data, Meta: r.makeMeta(metaStart, row.Line),
 		ContentType: input.format.ContentType, JSON: input.format.JSON && row.Err == nil,
-		Trace: record.Trace{Run: r.Run},
+		Trace: record.Trace{Run: cmp.Or(r.given, r.Run)},
 	}
 	if row.Err != nil {
 		return r.inlet.Reject(ctx, made, record.Failed(record.TypeFormat, "%s, line %d: %v", input.label(), row.Line, row.Err))

@@ -99,3 +99,15 @@ func (t *pathTemplate) extension() string {
 	}
 	return path.Ext(t.parts[len(t.parts)-1].Literal)
 }
+
+// sampleName stands for every file of a Path in choosing a format. It is "" if an expression decides the extension.
+func sampleName(text expression.Text) string {
+	if literal, ok := text.Literal(); ok {
+		return literal
+	}
+	template := newPathTemplate(text)
+	if extension := template.extension(); extension != "" {
+		return "*" + extension
+	}
+	return ""
+}

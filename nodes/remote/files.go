@@ -5,13 +5,23 @@ import (
 	"path"
 )
 
-// MakeDirs makes a folder and those above it. Whether that worked shows when it is used,
-// since servers refuse alike a folder that exists and one that may not be made.
-func MakeDirs(s Session, dir string) error {
+// InFolder runs work, and if that is refused makes the folder that it needs and runs it again.
+func InFolder(s Session, dir string, work func() error) error {
+	if err := work(); !Refused(err) {
+		return err
+	}
+	if err := makeDirs(s, dir); err != nil {
+		return err
+	}
+	return work()
+}
+
+// makeDirs heeds no refusal, since servers refuse alike a folder that exists and one that may not be made.
+func makeDirs(s Session, dir string) error {
 	if dir == "." || dir == "/" {
 		return nil
 	}
-	if err := MakeDirs(s, path.Dir(dir)); err != nil {
+	if err := makeDirs(s, path.Dir(dir)); err != nil {
 		return err
 	}
 	if err := s.MakeDir(dir); !Refused(err) {
@@ -22,12 +32,7 @@ func MakeDirs(s Session, dir string) error {
 
 // Put writes a file under a temporary name in its folder, and gives it its own once it is whole.
 func Put(s Session, name, temporary string, content []byte) error {
-	err := s.Upload(temporary, content)
-	if Refused(err) {
-		if err = MakeDirs(s, path.Dir(name)); err == nil {
-			err = s.Upload(temporary, content)
-		}
-	}
+	err := InFolder(s, path.Dir(name), func() error { return s.Upload(temporary, content) })
 	if err == nil {
 		err = checkSize(s, temporary, len(content))
 	}

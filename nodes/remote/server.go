@@ -83,6 +83,9 @@ func (s Server) address() string { return net.JoinHostPort(s.host, s.port) }
 // String is all of a connection that is fit to show.
 func (s Server) String() string { return s.scheme + "://" + s.address() }
 
+// Account tells apart the logins of one server, whose relative paths lead to different folders.
+func (s Server) Account() string { return s.user + "@" + s.address() + " " }
+
 // Locate gives a path as the server is to get it.
 func (s Server) Locate(name string) string {
 	if path.IsAbs(name) {
