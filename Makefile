@@ -3,7 +3,7 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases bench bench-editor
+.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases sshd bench bench-editor
 
 build:
 	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
@@ -33,7 +33,7 @@ test: check-bundle
 # The race detector needs a C compiler; without one the tests still run, and say so.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so the tests run without the race detector))
 
-test-go: databases
+test-go: databases sshd
 	go test $(RACE) $(PKG)
 
 # For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
@@ -62,6 +62,12 @@ databases:
 		$(AS_ROOT) apt-get install --yes --no-install-recommends postgresql && $(AS_ROOT) rm $(NO_CLUSTER); }
 	@command -v mariadb-install-db && command -v my_print_defaults || \
 		{ $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends mariadb-server-core mariadb-client-core; }
+
+# Tests start an sshd of their own, so the package must start none: Debian's service heeds this file.
+sshd:
+	@command -v sshd || ls /usr/sbin/sshd 2>/dev/null || \
+		{ $(AS_ROOT) apt-get update && $(AS_ROOT) install -D -m 644 /dev/null /etc/ssh/sshd_not_to_be_run && \
+		$(AS_ROOT) apt-get install --yes --no-install-recommends openssh-server; }
 
 lint: lint-go lint-web
 

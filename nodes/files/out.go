@@ -89,9 +89,9 @@ type outNode struct {
 
 func (n *outNode) Handle(h *engine.Hop, r record.Record) error {
 	if err := n.write(h, &r); err != nil {
-		failure := asFailure(err)
+		failure := *asFailure(err)
 		failure.Outage = slices.ContainsFunc(outages, func(outage error) bool { return errors.Is(err, outage) })
-		return failure
+		return &failure
 	}
 	return n.output.Send(h, r)
 }

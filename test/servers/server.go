@@ -1,4 +1,4 @@
-// Package servers starts real database servers on loopback for tests. `make databases` installs them.
+// Package servers starts real database and file servers on loopback for tests. `make databases sshd` installs them.
 package servers
 
 import (

@@ -69,7 +69,7 @@ export function spotAfter(view: View, node: string, pin: string | undefined): Sp
 export function spotBySelection(types: NodeTypes, view: View, type?: NodeType): Spot {
   const { flow, selection } = useDraft.getState();
   const shape = selectedShape(types);
-  if (shape && !type?.traits.source) {
+  if (shape && type?.inputs.length !== 0) {
     const free = shape.outputs.find((pin) => !pin.missing && !pin.failure && !isWired(flow, shape.id, pin.name));
     return spotAfter(view, shape.id, free?.name);
   }

@@ -9,6 +9,11 @@ import { amend, edit, select, useDraft } from "./store";
 /** The savers of the open flow, and of flows that were left with something unsaved. */
 const savers = new Map<string, Saver>();
 
+/** Saves what is unsaved of a flow, for a call that works on the server's draft. It throws if that fails. */
+export async function saveDraft(id: string): Promise<void> {
+  await savers.get(id)?.saved();
+}
+
 /** Loads a draft with the edits that an earlier visit could not save. It gives null if there is no such flow. */
 export async function loadDraft(id: string): Promise<Saver | null> {
   const working = savers.get(id);

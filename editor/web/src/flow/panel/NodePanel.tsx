@@ -12,6 +12,7 @@ import { useNodeTypes } from "../nodeTypes";
 import { useSample } from "../try/sample";
 import { NodeActivity } from "../watch/NodeActivity";
 import { useLive } from "../watch/store";
+import { ConnectionTest } from "./ConnectionTest";
 import { configure, refuseId, refusePinName, renameNode } from "./edits";
 import { Body, Head } from "./frame";
 import { NodeHelp } from "./NodeHelp";
@@ -52,6 +53,7 @@ export function NodePanel({ node, firstId, onRename }: NodeProps) {
         <div className="panel-part stack">
           {type ? <NodeForm node={node} type={type} problems={others} /> : <ProblemNotices problems={others} />}
           {type?.fields.length === 0 && <p className="muted">This node has no settings.</p>}
+          {type?.traits.testable && <ConnectionTest node={node} />}
           {(node.type === "policy" || node.type === "retry") && <Suggest node={node} />}
         </div>
         <div className="panel-part stack">
