@@ -297,6 +297,10 @@ func TestUnderAnotherKeyDeliveriesWaitUntilTheEndpointIsSavedAgain(t *testing.T)
 		if got := r.status("a"); !got.Locked || got.Waiting != 1 {
 			t.Fatalf("got %+v", got)
 		}
+		item, _ := r.Runtime.Webhooks.Get("a")
+		if _, _, err := r.Runtime.Webhooks.Save(t.Context(), "a", fmt.Appendf(nil, `{"url":%q}`, item.Value.URL), store.AnyVersion); err == nil || item.Value.URL != "http://a/***" {
+			t.Fatalf("saving %s gave %v", item.Value.URL, err)
+		}
 		secret := r.endpoint("a", 200)
 		r.pass(time.Second)
 		if !r.got("a", 1)[0].signedWith(secret) {

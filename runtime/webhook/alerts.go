@@ -59,12 +59,12 @@ func (all *Endpoints) alert(then *engine.Unit, e *Endpoint, h *health, n news) {
 			Tone: notify.Bad, Title: n.title + ": " + e.ID, Text: n.text, Error: h.LastError, LinkText: "Open the endpoint",
 			Facts: []notify.Fact{
 				{Label: "Endpoint", Value: e.ID},
-				{Label: "Host", Value: e.origin()},
+				{Label: "Host", Value: e.origin},
 				{Label: "Flow", Value: then.Flow},
 				{Label: "Failures in a row", Value: strconv.FormatInt(h.ConsecutiveFailures, 10)},
 			},
 		},
-		Document: alertDocument{n.kind, e.ID, e.origin(), then.Flow, n.exchange, h.ConsecutiveFailures, h.LastError, time.Now().UTC()},
+		Document: alertDocument{n.kind, e.ID, e.origin, then.Flow, n.exchange, h.ConsecutiveFailures, h.LastError, time.Now().UTC()},
 	}
 	if n.kind == droppedKind {
 		alert.Page, alert.Message.LinkText = alert.Page+"?exchange="+n.exchange.String(), "Open the delivery"

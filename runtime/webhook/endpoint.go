@@ -25,6 +25,8 @@ const (
 	overlap = 24 * time.Hour
 	// maxSecrets bounds the signature header after many rotations in a day.
 	maxSecrets = 5
+	// hiddenPath stands for all but the origin in the address that is stored unencrypted.
+	hiddenPath = "/" + values.Mask
 )
 
 // Endpoint is an address that gets events. It is never changed; saving makes a new one.
@@ -35,6 +37,7 @@ type Endpoint struct {
 	// Address is the whole URL. It is nil while the endpoint is Locked.
 	Address *url.URL
 
+	origin  string
 	private private
 	signers []*standardwebhooks.Webhook
 	// step sets the ids of its deliveries apart from other endpoints'.
@@ -91,8 +94,9 @@ func rotated(secrets []secret, text string, now time.Time) []secret {
 }
 
 func (all *Endpoints) encode(id string, settings Settings, hidden private) []byte {
-	plain, _ := json.Marshal(hidden) // texts, times and checked numbers always encode
-	settings.URL, _ = values.MaskURL(hidden.URL)
+	plain, _ := json.Marshal(hidden) // all of it has been checked
+	address, _ := url.Parse(hidden.URL)
+	settings.URL = originOf(address) + hiddenPath
 	encoded, _ := json.Marshal(document{id, settings, all.values.Seal(Kind, settings.URL, string(plain))})
 	return encoded
 }
@@ -105,6 +109,7 @@ func (all *Endpoints) decode(data []byte) (_ *Endpoint, err error) {
 	hash := fnv.New64a()
 	hash.Write([]byte(stored.ID))
 	e := &Endpoint{ID: stored.ID, Settings: stored.Settings, step: hash.Sum64(), succeeded: resetFailures(stored.ID)}
+	e.origin = strings.TrimSuffix(e.URL, hiddenPath)
 	plain := all.values.Unseal(Kind, e.URL, stored.Sealed)
 	if plain == "" {
 		return e, nil
@@ -119,6 +124,7 @@ func (all *Endpoints) decode(data []byte) (_ *Endpoint, err error) {
 		}
 		e.signers = append(e.signers, signer)
 	}
+	e.URL, _ = values.MaskURL(e.private.URL)
 	e.Address, err = url.Parse(e.private.URL)
 	return e, err
 }
@@ -126,13 +132,8 @@ func (all *Endpoints) decode(data []byte) (_ *Endpoint, err error) {
 // Locked says that the endpoint was saved under another secret key. Its deliveries wait until it is saved again.
 func (e *Endpoint) Locked() bool { return e.Address == nil }
 
-// origin leaves out the path, which can be a credential that no name marks.
-func (e *Endpoint) origin() string {
-	if e.Locked() {
-		return ""
-	}
-	return e.Address.Scheme + "://" + e.Address.Host
-}
+// originOf leaves out the path, which can be a credential that no name marks.
+func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 // Timeout is how long an attempt waits for its answer.
 func (e *Endpoint) Timeout() time.Duration { return seconds(e.TimeoutSeconds) }
@@ -177,7 +178,7 @@ func (e *Endpoint) wholeURL(given string) (string, bool) {
 		return e.private.URL, true
 	}
 	_, credentials := values.MaskURL(given)
-	return given, !slices.Contains(credentials, values.Mask)
+	return given, !slices.Contains(credentials, values.Mask) && !strings.HasSuffix(given, hiddenPath)
 }
 
 // delivery gives the entry that delivers an event to the endpoint.

@@ -143,7 +143,7 @@ func (all *Endpoints) check(given *Request, current *Endpoint) (hidden private, 
 	problems = given.tidy()
 	var whole bool
 	if hidden.URL, whole = current.wholeURL(given.URL); !whole {
-		problems = append(problems, flows.Problem{Field: "url", Message: "type the credential again where " + values.Mask + " stands"})
+		problems = append(problems, flows.Problem{Field: "url", Message: "type again what " + values.Mask + " stands for"})
 	}
 	if given.ChannelID != "" && !all.Alerts.Has(given.ChannelID) {
 		problems = append(problems, flows.Problem{Field: "channelId", Message: fmt.Sprintf("there is no channel %.80q", given.ChannelID)})

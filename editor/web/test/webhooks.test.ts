@@ -31,6 +31,7 @@ test("an endpoint is made, stops, is tested and re-enabled, replays, rotates and
   const [server, target] = await Promise.all([startServer(), startTarget(503)]);
   target.reply = "<b>down</b> for maintenance";
   await server.deploy(events);
+  await server.api("PUT", "notificationchannels/pager", { name: "Pager", type: "http-client", config: { Url: target.url } });
   const page = await openEditor(server, "/webhooks");
   await shows(page, "No endpoints yet");
   await button(page, "New endpoint").click();
@@ -40,7 +41,6 @@ test("an endpoint is made, stops, is tested and re-enabled, replays, rotates and
   await page.getByLabel("Stop after failures in a row").fill("2");
   await button(page, "Create").click();
   await shows(page, "Must be an address such as");
-  await checkView(page, "webhooks-form");
   await page.getByLabel("Address").fill(`${target.url}?token=hunter2`);
   await page.keyboard.press("Enter");
   await shows(page, "It is shown only this once");
@@ -76,7 +76,10 @@ test("an endpoint is made, stops, is tested and re-enabled, replays, rotates and
 
   await button(page, "Edit").click();
   await page.getByLabel("Event types").fill("order.shipped, order.paid");
+  await page.getByLabel("Alert channel", { exact: true }).selectOption("pager");
+  await checkView(page, "webhooks-edit");
   await button(page, "Save").click();
+  await page.locator(".endpoint-summary", { hasText: "pager" }).waitFor();
   await shows(page, "order.paid, order.shipped");
   await choose(page, "Rotate the secret…");
   await button(page, "Rotate").click();

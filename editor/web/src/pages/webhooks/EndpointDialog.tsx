@@ -6,6 +6,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { ErrorNotice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
+import { ChannelField } from "../channels/ChannelField";
 import { dotsError, fieldError, isConflict } from "../settings/refusals";
 import { type Endpoint, readSchedule, refreshEndpoints, splitList, writeSchedule } from "./endpoints";
 import { SecretShown } from "./secrets";
@@ -126,7 +127,13 @@ export function EndpointDialog({ editing, onSaved, onClose }: EndpointDialogProp
         </Field>
         {form.whenStopped === "Hold" && field("maxHeld", "Keep at most", "", { type: "number" })}
       </div>
-      {field("channelId", "Alert channel", "Leave it empty for the default channel.")}
+      <ChannelField
+        label="Alert channel"
+        none="The default channel"
+        error={errorOf("channelId")}
+        value={form.channelId || undefined}
+        onChange={(channelId = "") => setForm((current) => ({ ...current, channelId }))}
+      />
     </Dialog>
   );
 }

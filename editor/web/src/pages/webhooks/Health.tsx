@@ -24,7 +24,11 @@ export function Stoppage({ id, locked, degradedAt, waiting, whenStopped, held, m
     onSettled: refreshEndpoints,
   });
   if (locked) {
-    return <Notice tone="warn">It was saved under another secret key. Edit and save it to get a new signing secret.</Notice>;
+    return (
+      <Notice tone="warn">
+        It was saved under another secret key. Edit it and type its address again, to get a new signing secret.
+      </Notice>
+    );
   }
   if (!degradedAt) return null;
   const action = (

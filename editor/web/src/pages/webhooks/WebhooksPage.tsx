@@ -68,7 +68,7 @@ function Endpoints() {
     <Page title="Webhooks" actions={add}>
       {(filtered || items.length > 0) && (
         <div className="filter-bar">
-          <SearchBox label="Search names, addresses and event types" value={q} onChange={search} />
+          <SearchBox label="Search endpoints and event types" value={q} onChange={search} />
           <Choice label="State" all="Any state" value={state ?? ""} choices={states} onChange={choose} />
           <span className="tally">{counted(total, "endpoint")}</span>
         </div>
