@@ -91,6 +91,8 @@ type Entry struct {
 	Node string
 	// Seq is given by the store to an entry that has none, and kept when the entry waits again.
 	Seq uint64
+	// Claim is the store's own mark of who has claimed the entry.
+	Claim int64
 	// Key, unless it is zero, lets an entry of the unnamed track be found and acted on.
 	Key record.ID
 	// Due is zero for at once, or Parked.

@@ -17,6 +17,7 @@ type Store interface {
 	Work
 	History
 	Journals
+	Cluster
 	// BytesInUse is the size of the pages that hold data. It is cheap.
 	BytesInUse(ctx context.Context) (int64, error)
 	Close() error
@@ -77,7 +78,7 @@ type Work interface {
 	// Purge removes and counts the entries that a holder has now in some tracks, or in all, claimed ones too, and finishes
 	// their chains. It works in batches, between which commits go on.
 	Purge(ctx context.Context, holder engine.NodeKey, tracks ...string) (int64, error)
-	// WaitingInRun counts the entries whose record has that Trace.Run.
+	// WaitingInRun counts the entries whose record has that Trace.Run. It may stop counting at a thousand.
 	WaitingInRun(ctx context.Context, run record.ID) (int64, error)
 
 	// Switch sets a flow's nodes, and changes documents with them. A node keeps its key, counters,

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pinflow/engine"
+	"pinflow/runtime/store/rules"
 )
 
 // Commit implements store.Work.
@@ -26,7 +27,7 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 			unit.Woke, t.woke = t.woke, nil
 		}
 		wrote = t.saveCells(&cells) || wrote
-		t.reportWaiting(units, waiting)
+		rules.EachHolder(units, func(key engine.NodeKey) { waiting[key] = t.node(key).counts.Waiting })
 		if !wrote {
 			return errUnchanged
 		}
@@ -74,18 +75,13 @@ func (t *txn) apply(unit *engine.Unit, now time.Time) {
 	if unit.Once != nil {
 		t.setMark(unit.Once)
 	}
-	for i := range unit.Attempts {
-		t.addAttempt(&unit.Attempts[i])
-	}
-	for _, verdict := range unit.Verdicts {
-		t.judge(verdict, now)
-	}
+	t.chains().Record(unit, now)
 	for i := range unit.Entries {
 		e := &unit.Entries[i]
 		if n := t.track(e.Holder, e.Track); n.live {
 			t.addEntry(n, *e)
 		} else {
-			t.strand(e, owner{unit.Flow, unit.Revision, e.Node}, now)
+			t.chains().Strand(e, rules.Owner{Flow: unit.Flow, Revision: unit.Revision, Node: e.Node}, now)
 		}
 	}
 	for _, action := range unit.Actions {
@@ -100,25 +96,5 @@ func (t *txn) apply(unit *engine.Unit, now time.Time) {
 	for _, count := range unit.Counts {
 		count.Waiting = 0
 		t.node(count.Node).count(count.Counts)
-	}
-}
-
-func (t *txn) reportWaiting(units []*engine.Unit, waiting map[engine.NodeKey]int64) {
-	report := func(key engine.NodeKey) { waiting[key] = t.node(key).counts.Waiting }
-	for _, unit := range units {
-		if unit.Claimed != nil {
-			report(unit.Claimed.Holder)
-		}
-		for part := range unit.Parts {
-			for i := range part.Entries {
-				report(part.Entries[i].Holder)
-			}
-			for _, action := range part.Actions {
-				report(action.Holder)
-			}
-			for i := range part.Counts {
-				report(part.Counts[i].Node)
-			}
-		}
 	}
 }

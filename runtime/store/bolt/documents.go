@@ -8,6 +8,7 @@ import (
 	"pinflow/engine"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
 func documentKey(kind store.Kind, id string) []byte {
@@ -41,7 +42,7 @@ func (s *Store) Document(ctx context.Context, kind store.Kind, id string) (doc s
 // Documents implements store.Documents.
 func (s *Store) Documents(ctx context.Context, kind store.Kind, prefix string, paging store.Paging) (page store.Page[store.Document], err error) {
 	list, start := "documents "+string(kind), documentKey(kind, prefix)
-	at, err := readCursor(list, paging.Cursor)
+	at, err := rules.ReadCursor(list, paging.Cursor)
 	if err != nil {
 		return page, err
 	}
@@ -49,12 +50,12 @@ func (s *Store) Documents(ctx context.Context, kind store.Kind, prefix string, p
 		for key := range keys(t.bucket(documentsBucket), start, start) {
 			page.Total++
 			switch {
-			case page.Next != "" || bytes.Compare(key, at.last) <= 0:
-			case full(paging, len(page.Items)):
-				page.Next = at.cursor(list)
+			case page.Next != "" || bytes.Compare(key, at.Last) <= 0:
+			case rules.Full(paging, len(page.Items)):
+				page.Next = at.Cursor(list)
 			default:
 				doc, _ := t.document(key)
-				page.Items, at.last = append(page.Items, doc), key
+				page.Items, at.Last = append(page.Items, doc), key
 			}
 		}
 		return nil

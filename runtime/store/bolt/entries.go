@@ -26,7 +26,7 @@ func (t *txn) entryWithRecord(n *track, at place, value []byte) engine.Entry {
 	if e.InChain() {
 		var found bool
 		if e.Record, found = t.record(e.Chain, record.ID{}); !found {
-			t.missing("the record of chain", e.Chain)
+			t.Missing("the record of chain", e.Chain)
 		}
 	}
 	return e
@@ -52,8 +52,8 @@ func (t *txn) addEntry(n *track, e engine.Entry) {
 		n.entries.FillPercent = fillTimed
 	}
 	if e.InChain() {
-		if c, found := t.chain(e.Chain); found {
-			e.Record.Trace.Run = c.run
+		if c, found := t.Chain(e.Chain); found {
+			e.Record.Trace.Run = c.Run
 		}
 	}
 	at, w := placeOf(e.Due, e.Seq), t.writer()
@@ -144,7 +144,7 @@ func (s *Store) purgeTrack(ctx context.Context, id trackID, lastSeq uint64) (pur
 		err = s.write(ctx, func(t *txn) error {
 			if k := t.track(id.holder, id.name); k.live {
 				now := time.Now()
-				next = t.takeBatch(k, from, lastSeq, &used, func(e *engine.Entry) { t.purge(k.nodeState, e, now) })
+				next = t.takeBatch(k, from, lastSeq, &used, func(e *engine.Entry) { k.count(t.chains().Purge(e, now)) })
 			}
 			if used.rows == 0 {
 				return errUnchanged
@@ -166,25 +166,14 @@ func (s *Store) purgeTrack(ctx context.Context, id trackID, lastSeq uint64) (pur
 	}
 }
 
-func (t *txn) purge(n *nodeState, e *engine.Entry, now time.Time) {
-	if e.Dead {
-		n.count(engine.Counts{GaveUp: 1})
-	} else {
-		n.count(engine.Counts{Purged: 1})
-	}
-	if !e.Chain.IsZero() {
-		t.judge(engine.Verdict{Chain: e.Chain, Fate: engine.Finished}, now)
-	}
-}
-
 func (t *txn) disposeEntries(n *nodeState, gone removal, used *budget) {
 	now := time.Now()
 	for _, k := range t.tracksOf(n.key) {
 		t.takeBatch(k, place{}, math.MaxUint64, used, func(e *engine.Entry) {
 			if gone.disposal == store.Purge {
-				t.purge(n, e, now)
+				t.chains().Purge(e, now)
 			} else {
-				t.strand(e, gone.owner, now)
+				t.chains().Strand(e, gone.Owner, now)
 			}
 		})
 		if used.spent() {

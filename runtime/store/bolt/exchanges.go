@@ -4,70 +4,43 @@ import (
 	"fmt"
 	"slices"
 
-	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
-// exchange is an exchange as it is stored.
-type exchange struct {
-	engine.Exchange
-	previous record.ID
-	pinError *record.Error
-}
-
-// size is about how many bytes it takes.
-func (x *exchange) size() int {
-	if x.Error == nil {
-		return 0
-	}
-	return len(x.Error.Message) + len(x.Error.Body)
-}
-
-func (t *txn) exchange(id record.ID) (exchange, bool) {
+func (t *txn) Exchange(id record.ID) (rules.Exchange, bool) {
 	value := get(t.bucket(exchangesBucket), id[:])
 	if value == nil {
-		return exchange{}, false
+		return rules.Exchange{}, false
 	}
-	r := codec.NewReader(value)
-	x := exchange{r.Exchange(id), r.ID(), r.Failure()}
-	t.check(r.Close())
+	x, err := rules.DecodeExchange(id, value)
+	t.check(err)
 	return x, true
 }
 
-// keptExchange gives an exchange that a chain or an index names.
-func (t *txn) keptExchange(id record.ID) exchange {
-	x, found := t.exchange(id)
-	if !found {
-		t.missing("exchange", id)
-	}
-	return x
-}
-
-func (t *txn) missing(what string, id record.ID) {
+func (t *txn) Missing(what string, id record.ID) {
 	t.check(fmt.Errorf("%s %s is missing: %w", what, id, codec.ErrDamaged))
 }
 
-func (t *txn) encodeExchange(x *exchange) []byte {
+func (t *txn) encodeExchange(x *rules.Exchange) []byte {
 	w := t.writer()
-	w.Exchange(&x.Exchange)
-	w.ID(x.previous)
-	w.Failure(x.pinError)
+	x.Encode(&w)
 	return t.seal(&w)
 }
 
-func (t *txn) putExchange(x *exchange) {
+func (t *txn) PutExchange(x *rules.Exchange) {
 	t.put(t.bucket(exchangesBucket), x.ID[:], t.encodeExchange(x))
 	t.index(exchangeIndex, groupName(&x.Exchange), &x.Exchange)
 }
 
-func (t *txn) rewriteExchange(x *exchange) {
+func (t *txn) RewriteExchange(x *rules.Exchange) {
 	// A value that grows would have a full page shed a nearly empty one each time.
 	t.bucket(exchangesBucket).FillPercent = fillRandom
 	t.replace(t.bucket(exchangesBucket), x.ID[:], t.encodeExchange(x))
 }
 
-func (t *txn) deleteExchange(x *exchange) {
+func (t *txn) DeleteExchange(x *rules.Exchange) {
 	t.delete(t.bucket(exchangesBucket), x.ID[:])
 	t.unindex(exchangeIndex, groupName(&x.Exchange), &x.Exchange)
 }
@@ -80,7 +53,7 @@ func recordKey(chain, correction record.ID) []byte {
 	return slices.Concat(chain[:], correction[:])
 }
 
-func (t *txn) putRecord(chain, correction record.ID, rec *record.Record) {
+func (t *txn) PutRecord(chain, correction record.ID, rec *record.Record) {
 	w := t.writer()
 	w.Record(rec)
 	t.put(t.bucket(recordsBucket), recordKey(chain, correction), t.seal(&w))
@@ -92,8 +65,7 @@ func (t *txn) record(chain, correction record.ID) (record.Record, bool) {
 	if value == nil {
 		return record.Record{}, false
 	}
-	r := codec.NewReader(value)
-	rec := r.Record()
-	t.check(r.Close())
+	rec, err := rules.DecodeRecord(value)
+	t.check(err)
 	return rec, true
 }

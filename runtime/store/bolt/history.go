@@ -2,23 +2,17 @@ package bolt
 
 import (
 	"context"
-	"encoding/binary"
-	"slices"
 
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
-// withChain adds what its chain says of an exchange.
-func (t *txn) withChain(x exchange) store.Exchange {
-	return store.Exchange{Exchange: x.Exchange, PinError: x.pinError, Standing: t.keptChain(x.Chain).Standing}
-}
-
 // readExchange runs look on an exchange, or gives ErrNotFound.
-func (s *Store) readExchange(ctx context.Context, id record.ID, look func(*txn, exchange) error) error {
+func (s *Store) readExchange(ctx context.Context, id record.ID, look func(*txn, rules.Exchange) error) error {
 	return s.read(ctx, func(t *txn) error {
-		x, found := t.exchange(id)
+		x, found := t.Exchange(id)
 		if !found {
 			return store.ErrNotFound
 		}
@@ -28,8 +22,8 @@ func (s *Store) readExchange(ctx context.Context, id record.ID, look func(*txn, 
 
 // Exchange implements store.History.
 func (s *Store) Exchange(ctx context.Context, id record.ID) (result store.Exchange, err error) {
-	err = s.readExchange(ctx, id, func(t *txn, x exchange) error {
-		result = t.withChain(x)
+	err = s.readExchange(ctx, id, func(t *txn, x rules.Exchange) error {
+		result = t.chains().WithChain(x)
 		return nil
 	})
 	return result, err
@@ -37,10 +31,8 @@ func (s *Store) Exchange(ctx context.Context, id record.ID) (result store.Exchan
 
 // Chain implements store.History.
 func (s *Store) Chain(ctx context.Context, id record.ID) (result []store.Exchange, err error) {
-	err = s.readExchange(ctx, id, func(t *txn, x exchange) error {
-		for _, kept := range slices.Backward(t.keptExchanges(t.keptChain(x.Chain))) {
-			result = append(result, t.withChain(kept))
-		}
+	err = s.readExchange(ctx, id, func(t *txn, x rules.Exchange) error {
+		result = t.chains().Tell(x.Chain)
 		return nil
 	})
 	return result, err
@@ -48,7 +40,7 @@ func (s *Store) Chain(ctx context.Context, id record.ID) (result []store.Exchang
 
 // Record implements store.History.
 func (s *Store) Record(ctx context.Context, id record.ID) (rec record.Record, err error) {
-	err = s.readExchange(ctx, id, func(t *txn, x exchange) error {
+	err = s.readExchange(ctx, id, func(t *txn, x rules.Exchange) error {
 		var found bool
 		if rec, found = t.record(x.Chain, x.Correction); !found {
 			return store.ErrPayloadGone
@@ -66,10 +58,7 @@ func (s *Store) Causes(ctx context.Context, flow, node string) (causes []store.C
 			ids := g.ids.Cursor()
 			oldest, _ := ids.First()
 			newest, _ := ids.Last()
-			causes = append(causes, store.Cause{
-				ID: store.CauseID(binary.BigEndian.Uint64(g.cause)), Count: int64(g.ids.Sequence()),
-				Newest: t.withChain(t.keptExchange(record.ID(newest))), Since: t.keptExchange(record.ID(oldest)).StartedOn,
-			})
+			causes = append(causes, t.chains().Cause(g.Cause, int64(g.ids.Sequence()), record.ID(oldest), record.ID(newest)))
 		}
 		return nil
 	})

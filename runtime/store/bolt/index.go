@@ -1,15 +1,13 @@
 package bolt
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/hex"
-	"slices"
 
 	"go.etcd.io/bbolt"
 
 	"pinflow/engine"
 	"pinflow/runtime/store"
+	"pinflow/runtime/store/rules"
 )
 
 // An index has a bucket for each group of exchanges with one flow, node and status, and among
@@ -26,22 +24,23 @@ func deadGroupName(x *engine.Exchange, cause store.CauseID) []byte {
 	return binary.BigEndian.AppendUint64(groupName(x), uint64(cause))
 }
 
-// causeFor gives the cause under which a new dead letter is filed.
-func (t *txn) causeFor(x *engine.Exchange) store.CauseID {
-	if x.Error == nil {
-		return store.OtherCauses
-	}
-	cause, index := store.CauseOf(x.Error), t.bucket(deadIndex)
+func (t *txn) Causes(x *engine.Exchange, cause store.CauseID) (known bool, count int) {
+	index, prefix := t.bucket(deadIndex), nodePrefix(x)
 	if index.Bucket(deadGroupName(x, cause)) != nil {
-		return cause
+		return true, 0
 	}
-	groups, prefix := 0, nodePrefix(x)
 	for range keys(index, prefix, prefix) {
-		if groups++; groups == store.MaxCauses {
-			return store.OtherCauses
-		}
+		count++
 	}
-	return cause
+	return false, count
+}
+
+func (t *txn) File(x *engine.Exchange, cause store.CauseID) {
+	t.index(deadIndex, deadGroupName(x, cause), x)
+}
+
+func (t *txn) Unfile(x *engine.Exchange, cause store.CauseID) {
+	t.unindex(deadIndex, deadGroupName(x, cause), x)
 }
 
 func (t *txn) index(index bucketID, name []byte, x *engine.Exchange) {
@@ -57,7 +56,7 @@ func (t *txn) index(index bucketID, name []byte, x *engine.Exchange) {
 func (t *txn) unindex(index bucketID, name []byte, x *engine.Exchange) {
 	switch group := t.bucket(index).Bucket(name); {
 	case group == nil:
-		t.missing("the index of exchange", x.ID)
+		t.Missing("the index of exchange", x.ID)
 	case group.Sequence() == 1:
 		t.check(t.bucket(index).DeleteBucket(name))
 	default:
@@ -67,26 +66,8 @@ func (t *txn) unindex(index bucketID, name []byte, x *engine.Exchange) {
 }
 
 type group struct {
-	flow, node, status, cause []byte
-	ids                       *bbolt.Bucket
-}
-
-func indexed(field store.Field) bool {
-	return field == store.FieldFlow || field == store.FieldNode || field == store.FieldStatus || field == store.FieldCause
-}
-
-func (g *group) fails(condition store.Condition) bool {
-	switch condition.Field {
-	case store.FieldFlow:
-		return !condition.Holds(string(g.flow))
-	case store.FieldNode:
-		return !condition.Holds(string(g.node))
-	case store.FieldStatus:
-		return !condition.Holds(string(g.status))
-	case store.FieldCause:
-		return !condition.Holds(hex.EncodeToString(g.cause))
-	}
-	return false
+	rules.Group
+	ids *bbolt.Bucket
 }
 
 // groups gives those that a query selects.
@@ -100,14 +81,15 @@ func (t *txn) groups(query store.Query) (groups []group) {
 		prefix = appendName(nil, query.Flow)
 	}
 	for name := range keys(index, prefix, prefix) {
-		var g group
-		var rest []byte
-		g.flow, rest = cutName(name)
-		g.node, rest = cutName(rest)
-		g.status, g.cause = cutName(rest)
-		if (query.Node == "" || bytes.Equal(g.node, []byte(query.Node))) && !slices.ContainsFunc(query.Where, g.fails) {
-			g.ids = index.Bucket(name)
-			groups = append(groups, g)
+		flow, rest := cutName(name)
+		node, rest := cutName(rest)
+		status, cause := cutName(rest)
+		g := rules.Group{Flow: string(flow), Node: string(node), Status: string(status)}
+		if query.DeadLetters {
+			g.Cause = store.CauseID(binary.BigEndian.Uint64(cause))
+		}
+		if g.In(&query) {
+			groups = append(groups, group{g, index.Bucket(name)})
 		}
 	}
 	return groups

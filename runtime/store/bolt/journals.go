@@ -9,6 +9,7 @@ import (
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
 // Each journal has a bucket, whose keys are the lines' ids and whose sequence is their number.
@@ -28,12 +29,16 @@ func (t *txn) putLine(line *engine.Line) {
 	t.replace(lines, line.ID[:], t.seal(&w))
 }
 
+func cutLineExpiry(key []byte) (id, journal []byte) {
+	return key[timeSize:][:len(record.ID{})], key[timeSize+len(record.ID{}):]
+}
+
 func (t *txn) deleteLine(expiry []byte) int {
-	id, journal := expiry[timeSize:][:len(record.ID{})], expiry[timeSize+len(record.ID{}):]
+	id, journal := cutLineExpiry(expiry)
 	t.delete(t.bucket(lineExpiriesBucket), expiry)
 	switch lines := t.bucket(journalsBucket).Bucket(journal); {
 	case lines == nil:
-		t.missing("the journal of line", record.ID(id))
+		t.Missing("the journal of line", record.ID(id))
 	case lines.Sequence() == 1:
 		t.check(t.bucket(journalsBucket).DeleteBucket(journal))
 	default:
@@ -46,7 +51,7 @@ func (t *txn) deleteLine(expiry []byte) int {
 // Lines implements store.Journals.
 func (s *Store) Lines(ctx context.Context, journal string, paging store.Paging) (page store.Page[engine.Line], err error) {
 	list := "journal " + journal
-	at, err := readCursor(list, paging.Cursor)
+	at, err := rules.ReadCursor(list, paging.Cursor)
 	if err != nil {
 		return page, err
 	}
@@ -56,13 +61,13 @@ func (s *Store) Lines(ctx context.Context, journal string, paging store.Paging) 
 			return nil
 		}
 		page.Total = int64(lines.Sequence())
-		for id := range newestFirst([]group{{ids: lines}}, spanOf(store.Query{}).before(at.last)) {
-			if full(paging, len(page.Items)) {
-				page.Next = at.cursor(list)
+		for id := range newestFirst([]group{{ids: lines}}, rules.Span{Until: at.Last}) {
+			if rules.Full(paging, len(page.Items)) {
+				page.Next = at.Cursor(list)
 				break
 			}
 			r := codec.NewReader(get(lines, id[:]))
-			page.Items, at.last = append(page.Items, engine.Line{Journal: journal, ID: id, Value: bytes.Clone(r.Bytes())}), id[:]
+			page.Items, at.Last = append(page.Items, engine.Line{Journal: journal, ID: id, Value: bytes.Clone(r.Bytes())}), id[:]
 			t.check(r.Close())
 		}
 		return nil

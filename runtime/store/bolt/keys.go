@@ -59,7 +59,7 @@ func (t *txn) act(action engine.KeyAction, now time.Time) {
 	}
 	for _, at := range slices.Collect(t.underKey(k.key, action.Key)) {
 		e, _ := t.takeEntry(k, at)
-		t.purge(k.nodeState, &e, now)
+		k.count(t.chains().Purge(&e, now))
 	}
 }
 

@@ -3,20 +3,15 @@ package bolt
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"time"
 
 	"pinflow/engine"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
-// markKey hashes a long key, which may come from a record and pass what bbolt takes.
 func markKey(node engine.NodeKey, key string) []byte {
-	if len(key) < sha256.Size {
-		return append(nodeKey(node), key...)
-	}
-	sum := sha256.Sum256([]byte(key))
-	return append(nodeKey(node), sum[:]...)
+	return append(nodeKey(node), rules.MarkKey(key)...)
 }
 
 // storedMark gives a mark's value, which is nil only if there is no mark.

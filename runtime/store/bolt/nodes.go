@@ -3,13 +3,11 @@ package bolt
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
-	"maps"
-	"slices"
 
 	"pinflow/engine"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
 // nodeState is a node as one transaction sees it.
@@ -91,14 +89,19 @@ func (t *txn) saveFlowNodes(flow string, nodes map[string]store.Node) {
 	t.replace(t.bucket(flowsBucket), appendName(nil, flow), t.seal(&w))
 }
 
+func (t *txn) countedNodes(flow string) map[string]store.Node {
+	nodes := t.flowNodes(flow)
+	for id, node := range nodes {
+		node.Counts, node.Parked = t.node(node.Key).counts, t.node(node.Key).parked
+		nodes[id] = node
+	}
+	return nodes
+}
+
 // Nodes implements store.Work.
 func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.Node, err error) {
 	err = s.read(ctx, func(t *txn) error {
-		nodes = t.flowNodes(flow)
-		for id, node := range nodes {
-			node.Counts, node.Parked = t.node(node.Key).counts, t.node(node.Key).parked
-			nodes[id] = node
-		}
+		nodes = t.countedNodes(flow)
 		return nil
 	})
 	return nodes, err
@@ -106,9 +109,6 @@ func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.
 
 // Switch implements store.Work.
 func (s *Store) Switch(ctx context.Context, change store.Switch) error {
-	if !slices.Contains([]store.Disposal{store.Refuse, store.ToDeadLetter, store.Purge}, change.Waiting) {
-		return fmt.Errorf("%q is not a way to dispose of waiting records", change.Waiting)
-	}
 	return s.write(ctx, func(t *txn) error {
 		if _, err := t.changeDocuments(change.Documents); err != nil {
 			return err
@@ -118,37 +118,26 @@ func (s *Store) Switch(ctx context.Context, change store.Switch) error {
 }
 
 func (t *txn) switchNodes(change store.Switch) error {
-	nodes, stranded := t.flowNodes(change.Flow), map[string]int64{}
-	for id, node := range nodes {
-		if nodeType, stays := change.Nodes[id]; stays && nodeType == node.Type {
-			continue
-		}
-		n := t.node(node.Key)
-		if n.counts.Waiting > 0 {
-			stranded[id] = n.counts.Waiting
-		}
-		t.removeNode(n, removal{owner{change.Flow, change.Revision, id}, change.Waiting})
+	nodes := t.countedNodes(change.Flow)
+	going, coming, err := rules.Plan(change, nodes)
+	for _, id := range going {
+		t.removeNode(t.node(nodes[id].Key), removal{rules.Owner{Flow: change.Flow, Revision: change.Revision, Node: id}, change.Waiting})
 		delete(nodes, id)
 	}
-	if len(stranded) > 0 && change.Waiting == store.Refuse {
-		return &store.RecordsWaitingError{Counts: stranded}
-	}
-	for _, id := range slices.Sorted(maps.Keys(change.Nodes)) {
-		if _, kept := nodes[id]; !kept {
-			key, err := t.bucket(nodesBucket).NextSequence()
-			t.check(err)
-			n := t.node(engine.NodeKey(key))
-			n.live, n.changed = true, true
-			nodes[id] = store.Node{Key: n.key, Type: change.Nodes[id]}
-		}
+	for _, id := range coming {
+		key, err := t.bucket(nodesBucket).NextSequence()
+		t.check(err)
+		n := t.node(engine.NodeKey(key))
+		n.live, n.changed = true, true
+		nodes[id] = store.Node{Key: n.key, Type: change.Nodes[id]}
 	}
 	t.saveFlowNodes(change.Flow, nodes)
-	return nil
+	return err
 }
 
 // removal is a node that is gone, but whose entries and marks are not yet.
 type removal struct {
-	owner
+	rules.Owner
 	disposal store.Disposal
 }
 
@@ -156,9 +145,9 @@ func (t *txn) removeNode(n *nodeState, gone removal) {
 	n.live = false
 	t.delete(t.bucket(nodesBucket), nodeKey(n.key))
 	w := t.writer()
-	w.Text(gone.flow)
-	w.Int(int64(gone.revision))
-	w.Text(gone.node)
+	w.Text(gone.Flow)
+	w.Int(int64(gone.Revision))
+	w.Text(gone.Node)
 	w.Text(string(gone.disposal))
 	t.put(t.bucket(removedBucket), nodeKey(n.key), t.seal(&w))
 }
@@ -184,7 +173,7 @@ func (t *txn) disposeBatch() bool {
 	removed := t.bucket(removedBucket)
 	for _, key := range used.firstKeys(removed, nil, nil) {
 		r := codec.NewReader(get(removed, key))
-		gone := removal{owner{r.Text(), int(r.Int()), r.Text()}, store.Disposal(r.Text())}
+		gone := removal{rules.Owner{Flow: r.Text(), Revision: int(r.Int()), Node: r.Text()}, store.Disposal(r.Text())}
 		t.check(r.Close())
 
 		n := t.node(engine.NodeKey(binary.BigEndian.Uint64(key)))

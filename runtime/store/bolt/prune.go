@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
 )
@@ -38,8 +37,8 @@ func (s *Store) Forget(ctx context.Context, chains []record.ID) error {
 	for batch := range slices.Chunk(chains, batchRows) {
 		err := s.write(ctx, func(t *txn) error {
 			for _, id := range batch {
-				if c, found := t.chain(id); found && c.Fate != engine.Waiting && c.Pending.IsZero() {
-					t.deleteChain(timedKey(c.finished, id[:]))
+				if c, found := t.Chain(id); found && c.Forgettable() {
+					t.deleteChain(timedKey(c.Finished, id[:]))
 				}
 			}
 			return nil
@@ -61,32 +60,29 @@ func (t *txn) pruneList(list bucketID, before time.Time, used *budget, remove fu
 	}
 }
 
-// dropRecords takes a chain off the list that a key is from, and deletes its record and the corrected ones.
-func (t *txn) dropRecords(key []byte) (c chain, size int) {
-	c = t.keptChain(timedID(key))
-	t.leaveFate(c)
+// dropRecords deletes a chain's record and the corrected ones.
+func (t *txn) dropRecords(chain record.ID) (size int) {
 	records := t.bucket(recordsBucket)
-	for _, key := range new(budget).firstKeys(records, c.id[:], nil) {
+	for _, key := range new(budget).firstKeys(records, chain[:], nil) {
 		size += len(get(records, key))
 		t.delete(records, key)
 	}
-	return c, size
+	return size
 }
 
 func (t *txn) deletePayload(key []byte) int {
-	c, size := t.dropRecords(key)
+	c := t.chains().KeptChain(timedID(key))
+	t.Unlist(c)
 	c.PayloadGone = true
-	t.enterFate(c, engine.Finished, c.finished)
-	return size
+	t.List(c)
+	t.SaveChain(c)
+	return t.dropRecords(c.ID)
 }
 
 func (t *txn) deleteChain(key []byte) int {
 	const exchangeCost = pageSize / 4
-	c, size := t.dropRecords(key)
-	kept := t.keptExchanges(c)
-	for i := range kept {
-		t.deleteExchange(&kept[i])
-	}
-	t.delete(t.bucket(chainsBucket), c.id[:])
-	return size + len(kept)*exchangeCost
+	c := t.chains().KeptChain(timedID(key))
+	exchanges := t.chains().Forget(c)
+	t.delete(t.bucket(chainsBucket), c.ID[:])
+	return t.dropRecords(c.ID) + exchanges*exchangeCost
 }

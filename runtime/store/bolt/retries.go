@@ -2,13 +2,13 @@ package bolt
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
+	"pinflow/runtime/store/rules"
 )
 
 // StartRetries implements store.History.
@@ -16,10 +16,13 @@ func (s *Store) StartRetries(ctx context.Context, holder engine.NodeKey, retries
 	return s.write(ctx, func(t *txn) error {
 		n := t.track(holder, "")
 		if !n.live {
-			return fmt.Errorf("the holder of manual retries: %w", store.ErrNotFound)
+			return rules.ErrNoLane
 		}
 		for i := range retries {
-			retries[i].ID, retries[i].Refusal = t.startRetry(n, &retries[i], now)
+			if e := t.chains().StartRetry(&retries[i], now); e != nil {
+				t.addEntry(n, *e)
+				n.count(engine.Counts{Entered: 1})
+			}
 		}
 		if !n.changed && len(documents) == 0 {
 			return errUnchanged
@@ -27,36 +30,6 @@ func (s *Store) StartRetries(ctx context.Context, holder engine.NodeKey, retries
 		_, err := t.changeDocuments(documents)
 		return err
 	})
-}
-
-func (t *txn) startRetry(n *track, retry *store.Retry, now time.Time) (record.ID, error) {
-	of, found := t.exchange(retry.Of)
-	if !found {
-		return record.ID{}, store.ErrNotFound
-	}
-	if err := new(t.withChain(of)).Refusal(); err != nil {
-		return record.ID{}, err
-	}
-	c := t.keptChain(of.Chain)
-	if !retry.Planned.IsZero() && c.finished.After(retry.Planned) {
-		return record.ID{}, store.ErrNotFound
-	}
-	x := exchange{Exchange: of.Exchange, previous: of.ID}
-	x.Start(now)
-	x.RetryFor, x.Number, x.Revision, x.Manual, x.Note = of.ID, of.Number+1, retry.Revision, true, retry.Note
-	x.Error, x.Group, x.Reason, x.FinishedOn, x.RetryAt = nil, of.Destination(), "", time.Time{}, time.Time{}
-	if retry.Corrected != nil {
-		x.Correction = x.ID
-		t.putRecord(x.Chain, x.Correction, retry.Corrected)
-	}
-	t.putExchange(&x)
-
-	t.unlistFinished(c)
-	c.Pending = x.ID
-	t.saveChain(c)
-	t.addEntry(n, engine.Entry{Last: x.ID, Since: now})
-	n.count(engine.Counts{Entered: 1})
-	return x.ID, nil
 }
 
 // Hasten implements store.Work.
@@ -91,7 +64,7 @@ func (t *txn) notDue(n *track, exchange record.ID, now time.Time, used *budget) 
 	from := appendTime(nil, now.Add(1))
 	var prefix []byte
 	if !exchange.IsZero() {
-		x, _ := t.exchange(exchange)
+		x, _ := t.Exchange(exchange)
 		if !x.RetryAt.After(now) {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
 // txn is one transaction. Its first error sticks and fails it, so the steps
@@ -124,17 +125,13 @@ func keys(b *bbolt.Bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// A batch of removals is bounded by these, so that it takes little memory and commits go on between.
-const (
-	batchRows  = 1000
-	batchBytes = 4 << 20
-)
+const batchRows = rules.BatchRows
 
 // budget is what a batch has used.
 type budget struct{ rows, bytes int }
 
 func (b *budget) spend(size int) { b.rows, b.bytes = b.rows+1, b.bytes+size }
-func (b *budget) spent() bool    { return b.rows >= batchRows || b.bytes >= batchBytes }
+func (b *budget) spent() bool    { return b.rows >= batchRows || b.bytes >= rules.BatchBytes }
 
 // firstKeys copies as many of a bucket's keys as a batch has rows left, from a prefix on and while they are wanted.
 func (b *budget) firstKeys(bucket *bbolt.Bucket, prefix []byte, wanted func(key []byte) bool) (found [][]byte) {

@@ -8,7 +8,7 @@ import (
 
 	"pinflow/engine"
 	"pinflow/runtime/store"
-	"pinflow/runtime/store/codec"
+	"pinflow/runtime/store/rules"
 )
 
 // firstTimed sorts behind the entries that are due at once, and before all others.
@@ -32,11 +32,11 @@ type candidate struct {
 
 // listEntries merges the holders' tracks from a place on, where each holder has as many entries as count says.
 func (s *Store) listEntries(ctx context.Context, list string, holders []engine.NodeKey, from place, paging store.Paging, count func(*nodeState) int64) (page store.Page[store.WaitingEntry], err error) {
-	at, err := readCursor(list, paging.Cursor)
+	at, err := rules.ReadCursor(list, paging.Cursor)
 	if err != nil {
 		return page, err
 	}
-	copy(from[:], at.last)
+	copy(from[:], at.Last)
 	err = s.read(ctx, func(t *txn) error {
 		var first []candidate
 		for _, holder := range holders {
@@ -45,17 +45,19 @@ func (s *Store) listEntries(ctx context.Context, list string, holders []engine.N
 				continue
 			}
 			for _, k := range t.tracksOf(holder) {
-				first = append(first, k.candidates(from, at.last, paging)...)
+				first = append(first, k.candidates(from, at.Last, paging)...)
 			}
 		}
 		slices.SortFunc(first, func(a, b candidate) int { return slices.Compare(a.order, b.order) })
 		for _, c := range first {
-			if full(paging, len(page.Items)) {
-				page.Next = at.cursor(list)
+			if rules.Full(paging, len(page.Items)) {
+				page.Next = at.Cursor(list)
 				break
 			}
 			p := place(c.order)
-			page.Items, at.last = append(page.Items, t.preview(t.entryWithRecord(c.track, p, c.track.find(p)))), c.order
+			item := rules.Preview(t.entryWithRecord(c.track, p, c.track.find(p)))
+			t.chains().AddLastError(&item)
+			page.Items, at.Last = append(page.Items, item), c.order
 		}
 		return nil
 	})
@@ -66,22 +68,10 @@ func (s *Store) listEntries(ctx context.Context, list string, holders []engine.N
 func (k *track) candidates(from place, last []byte, paging store.Paging) (found []candidate) {
 	for key := range keys(k.entries, nil, from[:]) {
 		if order := slices.Concat(key, nodeKey(k.key)); slices.Compare(order, last) > 0 {
-			if found = append(found, candidate{order, k}); full(paging, len(found)-1) {
+			if found = append(found, candidate{order, k}); rules.Full(paging, len(found)-1) {
 				break
 			}
 		}
 	}
 	return found
-}
-
-func (t *txn) preview(e engine.Entry) store.WaitingEntry {
-	item := store.WaitingEntry{Entry: e, PayloadSize: len(e.Record.Payload)}
-	if item.PayloadSize > store.MaxPreviewBytes {
-		item.Record.Payload, item.Record.JSON = e.Record.Payload[:store.MaxPreviewBytes], false
-	}
-	codec.Detach(&item.Record)
-	if last, found := t.exchange(e.Last); found {
-		item.LastError = last.Error
-	}
-	return item
 }

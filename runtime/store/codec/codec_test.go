@@ -50,7 +50,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 		want := draw[values](t)
 		value, e := want.encode(), &want.Entry
 		want.Exchange.Properties = append([]engine.Property(nil), want.Exchange.Properties...)
-		e.Holder, e.Track, e.Node, e.Seq, e.Due = 0, "", "", 0, time.Time{}
+		e.Claim, e.Holder, e.Track, e.Node, e.Seq, e.Due = 0, 0, "", "", 0, time.Time{}
 		for _, failure := range []*record.Error{e.Record.Error, want.Exchange.Error} {
 			if failure != nil {
 				failure.Outage = false

@@ -184,7 +184,7 @@ func (p *play) claimSome() {
 	want, nextDue := p.model.claim(holder, now, records)
 	equal(p.fixture, "number, more and next due", []any{len(got.Entries), got.More, got.NextDue}, []any{len(want), len(want) == records, nextDue})
 	for i, e := range got.Entries {
-		want[i].Seq, want[i].Node = e.Seq, ""
+		want[i].Seq, want[i].Claim, want[i].Node = e.Seq, e.Claim, ""
 		equal(p.fixture, "claimed", *e, want[i].Entry)
 	}
 	p.running = append(p.running, got.Entries...)

@@ -49,7 +49,7 @@ var workTests = map[string]func(*fixture){
 		f.restart()
 		got := *f.claim(holder, wide).Entries[0]
 		equal(f, "has a Seq", got.Seq > 0, true)
-		want.Seq = got.Seq
+		want.Seq, want.Claim = got.Seq, got.Claim
 		equal(f, "entry", got, want)
 	},
 
