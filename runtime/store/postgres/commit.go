@@ -181,6 +181,7 @@ func (t *txn) admit(unit *engine.Unit, removed map[*engine.Entry]bool, now time.
 		t.remove([]*engine.Entry{unit.Claimed}, true, removed)
 	}
 	t.remove(unit.Taken, false, removed)
+	t.send()
 	return engine.Committed, nil
 }
 
