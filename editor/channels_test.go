@@ -23,10 +23,10 @@ func TestWhatCannotBeSavedAsAChannel(t *testing.T) {
 		`{"name":"A","type":"queue"}`:           "type",
 		`{"name":"A","type":"notifier"}`:        "type",
 		`{"name":"A","type":"slack"}`:           "config.WebhookUrl",
-		`{"name":"A","type":"slack","config":{"WebhookUrl":"http://chat.example/T0/B0"}}`:  "config.WebhookUrl",
-		`{"name":"A","type":"slack","config":{"WebhookUrl":"{{ secrets.NONE }}"}}`:         "config.WebhookUrl",
-		`{"name":"A","type":"file-out","config":{"Path":"a.jsonl","Pth":1}}`:               "config.Pth",
-		`{"name":"A","type":"file-out","config":[]}`:                                       "config",
+		`{"name":"A","type":"slack","config":{"WebhookUrl":"http://chat.example/T0/B0"}}`:        "config.WebhookUrl",
+		`{"name":"A","type":"slack","config":{"WebhookUrl":"{{ secrets.NONE }}"}}`:               "config.WebhookUrl",
+		`{"name":"A","type":"file-out","config":{"Path":"a.jsonl","Pth":1}}`:                     "config.Pth",
+		`{"name":"A","type":"file-out","config":[]}`:                                             "config",
 		`{"name":"A","type":"file-out","config":{"Path":"` + strings.Repeat("a", 70_000) + `"}}`: "config",
 	} {
 		s.call("PUT "+channels+"other", body).fails(422, "INVALID", "errors.0.field", field)
