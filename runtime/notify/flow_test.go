@@ -76,7 +76,7 @@ func TestWithoutAPublicAddressOnlyATestHasALink(t *testing.T) {
 			equal(t, "went", r.Runtime.Notify.Test(t.Context(), channel, "http://localhost:1") == nil, id == "a")
 		}
 		time.Sleep(time.Minute)
-		equal(t, "marked", r.heard("a", "link", "", "http://localhost:1/settings")[1].get("test"), "true")
+		equal(t, "marked", r.heard("a", "link", "", "http://localhost:1/settings/channels/a")[1].get("test"), "true")
 		r.heard("b", "SubscriptionName", "Test notification")
 		r.sends("b")
 	})

@@ -50,7 +50,7 @@ func pack(to Saved, alert Alert) parcel {
 
 // post stages a parcel's first try.
 func (n *Notifications) post(unit *engine.Unit, p parcel) {
-	p.Send.stamp()
+	p.Send.stamp(time.Now())
 	p.Send.State, p.Send.Tries, p.Send.Error = Waiting, 0, ""
 	p.Send.note(unit, p.Topic)
 	n.enqueue(unit, &p, time.Time{})
@@ -156,7 +156,7 @@ func (n *Notifications) Test(ctx context.Context, to Saved, origin string) *reco
 	now := time.Now().UTC()
 	failure := "FlowException: This is a test. Nothing has failed."
 	p := pack(to, Alert{
-		Page: "/settings",
+		Page: "/settings/channels/" + to.ID,
 		Message: Message{
 			Tone: Neutral, Test: true, Title: "Test message from Pinflow", Text: "This is a test of the channel. Nothing has failed.",
 			Facts: []Fact{{"Channel", to.Value.Name}, timeFact(now)},
@@ -166,7 +166,7 @@ func (n *Notifications) Test(ctx context.Context, to Saved, origin string) *reco
 			Subject: Subject{SubscriptionID: "test", SubscriptionName: name, DocumentID: "test", DocumentName: name, CorrelationID: new(record.NewID(now))},
 		},
 	})
-	p.Send.stamp()
+	p.Send.stamp(time.Now())
 	p.Send.Exchange = p.Send.ID // for a config that reads meta.xchangeid
 	return n.deliver(ctx, to, &p, cmp.Or(n.options.PublicURL, origin))
 }

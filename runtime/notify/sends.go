@@ -39,8 +39,8 @@ type Send struct {
 	Suppressed  int64     `json:"suppressed,omitempty" doc:"HeldBack: how many the row stands for. Otherwise: how many the message said were held back."`
 }
 
-func (s *Send) stamp() {
-	s.At = time.Now().UTC()
+func (s *Send) stamp(at time.Time) {
+	s.At = at.UTC()
 	s.ID = record.NewID(s.At)
 }
 

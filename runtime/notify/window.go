@@ -61,7 +61,7 @@ func (n *Notifications) offer(cells *engine.Cells, then *engine.Unit, to Saved, 
 	}
 	if w.Row.ID.IsZero() {
 		w.Row = p.Send
-		w.Row.stamp()
+		w.Row.stamp(now.Add(time.Microsecond)) // after the window's message, even on a coarse clock
 	}
 	w.Held, w.Last = w.Held+1, &p
 	w.Row.State, w.Row.Exchange, w.Row.Suppressed = HeldBack, e.Exchange, w.Row.Suppressed+1

@@ -61,8 +61,8 @@ func TestATokenIsInNoNotification(t *testing.T) {
 	})
 
 	told, sends := ops.deliveries()[0].body, s.get("/api/notifications").body
-	contains(t, told, "refused token=*** Bearer ***")
-	contains(t, sends, "refused token=*** Bearer ***")
+	contains(t, told, "refused token=*** ***")
+	contains(t, sends, "refused token=*** ***")
 	if all := told + sends + s.get("/api/notificationchannels").body + s.stderr.String(); strings.Contains(all, "planted") {
 		t.Errorf("a token got out: %s", all)
 	}
@@ -71,13 +71,13 @@ func TestATokenIsInNoNotification(t *testing.T) {
 func TestARunEndsWhenItsFlowPausesItselfAndHasToldAll(t *testing.T) {
 	t.Parallel()
 	partner, ops := newTarget(t, always(http.StatusServiceUnavailable)), newTarget(t, always(http.StatusOK))
-	s := serve(t, flowOf([]node{httpIn()}), "--data", "state")
+	s := serve(t, flowOf([]node{httpIn()}))
 	s.call(http.MethodPut, "/api/notificationchannels/ops", fmt.Sprintf(`{"name":"Ops","type":"http-client","config":{"Url":%q}}`, ops.url)).is(http.StatusCreated)
 	s.stop()
 	writeFile(t, s.dir, "in.jsonl", orderLines(50))
 	writeFile(t, s.dir, "run.json", notifying(flowOf([]node{fileIn(), sendTo("send", partner)}, "read send"), `"autoPauseAfter":5,`))
 
-	launch(t, s.dir, "run", "--data", "state", "run.json").exits(1, "paused itself after 5 failures")
+	launch(t, s.dir, "run", "--data", "data", "run.json").exits(1, "paused itself after 5 failures")
 	equal(t, "calls", partner.callCount(), 5)
 	var told []string
 	for _, d := range ops.deliveries() {
@@ -86,7 +86,7 @@ func TestARunEndsWhenItsFlowPausesItselfAndHasToldAll(t *testing.T) {
 	equal(t, "told", strings.Join(told, " "), "[0] [5] [4]")
 
 	partner.become(always(http.StatusOK))
-	launch(t, s.dir, "run", "--data", "state", "run.json").exits(1)
+	launch(t, s.dir, "run", "--data", "data", "run.json").exits(1)
 	_, accepted := partner.seen(49)
 	equal(t, "a late row, once the run is repeated", accepted, 1)
 }
