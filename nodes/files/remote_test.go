@@ -79,7 +79,7 @@ func TestRowsOfOneRunDoNotReplaceEachOther(t *testing.T) {
 	}
 }
 
-func TestAnOutageOpensTheBreakerAndARefusalDoesNot(t *testing.T) {
+func TestADeadSessionIsReplacedAndAnOutageOpensTheBreaker(t *testing.T) {
 	onServers(t, func(_ *testing.T, s site) {
 		s.deploy(source, s.node("out", settings{"Path": "{{ payload }}/a.txt", "BreakerFailures": 2}))
 		s.send("1")
@@ -190,7 +190,7 @@ func TestAPrivateKeyMayBeLockedOrPastedAsOneLine(t *testing.T) {
 	s.test("out", settings{"Path": "a.txt", "PrivateKey": "id_ed25519"}, false, "no private key")
 }
 
-func TestAWrongPasswordIsARefusalAndInNoText(t *testing.T) {
+func TestAWrongPasswordOpensNoBreakerAndIsInNoText(t *testing.T) {
 	for _, server := range []*servers.FileServer{servers.PasswordSFTP(t), servers.FTP(t, servers.FTPOptions{})} {
 		s := newSite(t, server)
 		wrong := settings{"Path": "a.txt", "BreakerFailures": 1, "Connection": fmt.Sprintf("%s://%s:hunter%%2F2@%s", server.Kind, servers.User, server.Address)}
