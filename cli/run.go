@@ -123,7 +123,7 @@ func (in *instance) finish(ctx context.Context, flow string) error {
 		return err
 	}
 	in.Flows.Begin()
-	return cmp.Or(in.Flows.Settle(ctx), in.Notify.Settle(ctx))
+	return cmp.Or(in.Flows.Finish(ctx), in.Notify.Settle(ctx))
 }
 
 // flowOutput is standard output for a run, which cannot go on once nobody reads it.

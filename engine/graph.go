@@ -4,6 +4,8 @@ import (
 	"errors"
 	"hash/fnv"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -42,6 +44,16 @@ func (n *graphNode) output(pin string) *Output {
 	return n.outputs[pin]
 }
 
+// signal gives the name of a further input pin, in any letter case, and "" for any other.
+func (n *graphNode) signal(name string) string {
+	for _, pin := range n.about.Inputs {
+		if pin.Name != InputPin && strings.EqualFold(pin.Name, name) {
+			return pin.Name
+		}
+	}
+	return ""
+}
+
 // Environment is what a graph is compiled with.
 type Environment struct {
 	Revision int
@@ -67,7 +79,7 @@ func (c *Catalogue) Compile(flow *flows.Flow, env Environment) (*Graph, error) {
 	for _, w := range flow.Wires {
 		out := g.nodes[w.From.Node].output(w.From.Pin)
 		g.nodes[w.To.Node].called = true
-		out.wires = append(out.wires, wire{to: g.nodes[w.To.Node], step: wireStep(flow.ID, w)})
+		out.wires = append(out.wires, wire{to: g.nodes[w.To.Node], signal: g.nodes[w.To.Node].signal(w.To.Pin), step: wireStep(flow.ID, w)})
 	}
 	var problems flows.Problems
 	g.promoted, problems = compileProperties(flow.Properties)
@@ -105,6 +117,9 @@ func (g *Graph) build(nodeType *NodeType, node flows.Node, env Environment) erro
 	}
 	if n.handler == nil && len(nodeType.Inputs) > 0 {
 		return errors.New("the node type has an input pin but no Handle method")
+	}
+	if _, handles := built.(PinHandler); !handles && slices.ContainsFunc(nodeType.Inputs, func(pin flows.Pin) bool { return pin.Name != InputPin }) {
+		return errors.New("the node type has further input pins but no HandlePin method")
 	}
 	n.output(OutputPin) // made now, since hops only read the map
 	n.joinTraffic()

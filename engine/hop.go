@@ -131,6 +131,12 @@ func (h *Hop) Run(out *Output, r record.Record) Branch {
 	return branch
 }
 
+// RunAnew is Run for a record that a holder made of several, whose idempotency keys follow from its own id.
+func (h *Hop) RunAnew(out *Output, r record.Record) Branch {
+	h.delivery, h.unit.Size = r.ID, h.unit.Size+len(r.Payload)
+	return h.Run(out, r)
+}
+
 // Context ends when a stop or deploy no longer waits for the hop.
 func (h *Hop) Context() context.Context { return h.ctx }
 

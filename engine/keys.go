@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"time"
 
 	"pinflow/engine/record"
@@ -33,6 +34,16 @@ const (
 // OnKey stages an action on the entries of the holder that owns a pin.
 func (h *Hop) OnKey(out *Output, key record.ID, verb KeyVerb) {
 	h.unit.Actions = append(h.unit.Actions, KeyAction{Holder: out.node.state.Key, Key: key, Verb: verb})
+}
+
+// ListsCell names the cell of a holder that gathers. It goes with the holder.
+func ListsCell(holder NodeKey) Cell { return Cell{Kind: "lists", ID: fmt.Sprintf("%d/", holder)} }
+
+// GroupCell names the cell of one of that holder's groups. It goes with a purge too.
+func GroupCell(holder NodeKey, group string) Cell {
+	cell := ListsCell(holder)
+	cell.ID += "groups/" + group
+	return cell
 }
 
 // Take has further entries of the hop's holder removed with the one that it runs from.

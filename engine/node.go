@@ -21,6 +21,11 @@ type Handler interface {
 	Handle(h *Hop, r record.Record) error
 }
 
+// PinHandler is a Handler with further input pins. A record on one of those is a signal: it goes no further, and needs no room.
+type PinHandler interface {
+	HandlePin(h *Hop, pin string, r record.Record) error
+}
+
 // HandlerFunc is a Handler that needs no type of its own.
 type HandlerFunc func(h *Hop, r record.Record) error
 

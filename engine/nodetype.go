@@ -27,7 +27,7 @@ type NodeType struct {
 func Define[C any](about flows.NodeType, build func(cfg C, setup *Setup) (Node, error)) *NodeType {
 	about.Fields, about.PinsFrom = config.Describe[C]()
 	if about.Inputs == nil && !about.Traits.Source {
-		about.Inputs = []flows.Pin{{Name: "Input"}}
+		about.Inputs = []flows.Pin{{Name: InputPin}}
 	}
 	about.Inputs = append([]flows.Pin{}, about.Inputs...)
 	about.Outputs = append([]flows.Pin{}, about.Outputs...)

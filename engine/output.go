@@ -8,8 +8,11 @@ import (
 	"pinflow/engine/record"
 )
 
-// OutputPin is the name of a node's main output.
-const OutputPin = "Output"
+// The names of a node's main pins.
+const (
+	InputPin  = "Input"
+	OutputPin = "Output"
+)
 
 // Output is an output pin with its wires.
 type Output struct {
@@ -20,9 +23,11 @@ type Output struct {
 }
 
 type wire struct {
-	to   *graphNode
-	step uint64
-	tap  *Tap
+	to *graphNode
+	// signal names the pin that it ends at, unless that is Input.
+	signal string
+	step   uint64
+	tap    *Tap
 }
 
 // Wired reports whether anything is behind the pin.
@@ -41,7 +46,7 @@ func (o *Output) Send(h *Hop, r record.Record) error {
 			w.tap.take(h, &r)
 		}
 		h.delivery = delivery.Derive(w.step)
-		if failure := h.call(w.to, &r); failure != nil {
+		if failure := h.call(w, &r); failure != nil {
 			h.delivery = delivery
 			return failure
 		}
@@ -83,12 +88,13 @@ func (o *Output) SendFailure(h *Hop, failure *Failure) error {
 	return err
 }
 
-func (h *Hop) call(n *graphNode, r *record.Record) *record.Error {
+func (h *Hop) call(w *wire, r *record.Record) *record.Error {
+	n := w.to
 	counted := !n.about.Traits.Holder
 	if counted {
 		n.state.Entered.Add(1)
 	}
-	err := h.handle(n, r)
+	err := h.handle(n, w.signal, r)
 	if err == nil && h.overLimit() {
 		err = record.Unrecoverable("one hop may stage at most %d writes or %d MiB", MaxWrites, MaxStagedBytes>>20)
 	}
@@ -102,13 +108,16 @@ func (h *Hop) call(n *graphNode, r *record.Record) *record.Error {
 	return failure
 }
 
-func (h *Hop) handle(n *graphNode, r *record.Record) (err error) {
+func (h *Hop) handle(n *graphNode, signal string, r *record.Record) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = record.Unrecoverable("the node panicked: %v", cause)
 			h.graph.log.Error().Str("node", n.id).Bytes("stack", debug.Stack()).Msg(h.scope.Redact(err.Error()))
 		}
 	}()
+	if signal != "" {
+		return n.built.(PinHandler).HandlePin(h, signal, *r)
+	}
 	return n.handler.Handle(h, *r)
 }
 

@@ -36,7 +36,7 @@ func (g *Graph) walk(start string, follow func(*Output) bool) []string {
 				continue
 			}
 			for _, w := range out.wires {
-				if !seen[w.to] {
+				if !seen[w.to] && w.signal == "" {
 					seen[w.to] = true
 					reached = append(reached, w.to.id)
 					leave(w.to)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,7 +25,7 @@ func (n *graphNode) joinTraffic() {
 	for pin, out := range n.outputs {
 		out.sent = lasting[atomic.Int64](&n.state.traffic.sent, pin)
 		for i := range out.wires {
-			out.wires[i].tap = lasting[Tap](&n.state.traffic.taps, pin+" "+out.wires[i].to.id)
+			out.wires[i].tap = lasting[Tap](&n.state.traffic.taps, pin+" "+out.wires[i].to.id+" "+out.wires[i].signal)
 		}
 	}
 }
@@ -50,19 +51,10 @@ func (g *Graph) Tap(w flows.Wire) *Tap {
 	}
 	for pin, out := range from.outputs {
 		for _, wired := range out.wires {
-			if strings.EqualFold(pin, w.From.Pin) && wired.to.id == w.To.Node && wired.to.hasInput(w.To.Pin) {
+			if strings.EqualFold(pin, w.From.Pin) && wired.to.id == w.To.Node && strings.EqualFold(cmp.Or(wired.signal, InputPin), w.To.Pin) {
 				return wired.tap
 			}
 		}
 	}
 	return nil
-}
-
-func (n *graphNode) hasInput(name string) bool {
-	for _, pin := range n.about.Inputs {
-		if strings.EqualFold(pin.Name, name) {
-			return true
-		}
-	}
-	return false
 }

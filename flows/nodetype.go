@@ -33,6 +33,8 @@ type Traits struct {
 	Holder bool `json:"holder,omitempty"`
 	// Queues ends every hop that reaches it, so a cycle may pass through it.
 	Queues bool `json:"queues,omitempty"`
+	// Gathers marks a holder that keeps records under keys, and sends each key's as one list.
+	Gathers bool `json:"gathers,omitempty"`
 	// Catches takes the errors of the branch behind Output.
 	Catches bool `json:"catches,omitempty"`
 	// Splits turns one record into many.

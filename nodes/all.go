@@ -42,6 +42,7 @@ func All(options Options) []*engine.NodeType {
 		logic.Switch(),
 		logic.Set(),
 		logic.Split(),
+		hold.Aggregate(),
 		logic.Log(),
 
 		hold.Queue(),

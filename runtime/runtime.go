@@ -89,7 +89,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	}
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{r.Notify, r.Policies, r.Webhooks},
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{o.Store, r.Notify, r.Policies, r.Webhooks},
 		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {

@@ -46,7 +46,7 @@ type WaitingRecord struct {
 	ID          string    `json:"id" doc:"The record's id."`
 	ExchangeID  record.ID `json:"exchangeId,omitzero" doc:"Its last failed attempt."`
 	Attempts    int       `json:"attempts" doc:"The failed attempts so far."`
-	DueAt       time.Time `json:"dueAt" doc:"It runs no sooner than this."`
+	DueAt       time.Time `json:"dueAt,omitzero" doc:"It runs no sooner than this. A record that waits for others, as in a list, has no such time."`
 	Since       time.Time `json:"since"`
 	LastError   string    `json:"lastError,omitempty"`
 	Payload     string    `json:"payload" doc:"The first 4 KiB, as text, so that digits stay."`
@@ -65,6 +65,8 @@ func (s *server) listWaiting(ctx context.Context, in *struct {
 func waitingRecord(e store.WaitingEntry) WaitingRecord {
 	if e.Due.IsZero() {
 		e.Due = e.Since
+	} else if e.IsParked() {
+		e.Due = time.Time{}
 	}
 	return WaitingRecord{
 		ID: e.Record.ID.String(), ExchangeID: e.Last, Attempts: e.Attempts, DueAt: e.Due.UTC(), Since: e.Since.UTC(),

@@ -12,10 +12,15 @@ import (
 // MaxQueued is how often one record, with its parents, may enter a Queue. It ends a cycle that never would.
 const MaxQueued = 1000
 
-// Capacity is the config that every holder has.
-type Capacity struct {
-	Workers int   `default:"16" min:"1" max:"1024" help:"How many waiting records are worked on at the same time."`
+// Room is the config that every holder has.
+type Room struct {
 	MaxSize int64 `default:"10000000" min:"1" advanced:"true" help:"How many records may wait. While it is full, HTTP callers get 503 and other sources wait."`
+}
+
+// Capacity is the config of a holder with several workers.
+type Capacity struct {
+	Workers int `default:"16" min:"1" max:"1024" help:"How many waiting records are worked on at the same time."`
+	Room
 }
 
 type queueConfig struct {
@@ -49,9 +54,16 @@ type queue struct {
 
 func (q *queue) Holding() engine.Holding { return q.holding }
 
-func (q *queue) Handle(h *engine.Hop, r record.Record) error {
+func countQueued(r *record.Record) error {
 	if r.Trace.Queued++; r.Trace.Queued > MaxQueued {
 		return record.Unrecoverable("the record has entered a Queue %d times; a cycle in the flow seems not to end", MaxQueued)
+	}
+	return nil
+}
+
+func (q *queue) Handle(h *engine.Hop, r record.Record) error {
+	if err := countQueued(&r); err != nil {
+		return err
 	}
 	r.Error = engine.Shorten(r.Error)
 	h.Hold(q.out, engine.Entry{Record: r})
@@ -69,9 +81,11 @@ func (q *queue) Resume(h *engine.Hop, e *engine.Entry) {
 	h.Count(q.out, engine.Counts{Failed: 1, GaveUp: 1})
 }
 
-func (q *queue) Status(counts engine.Counts) string {
+func (q *queue) Status(counts engine.Counts) string { return level("Queue", counts) }
+
+func level(name string, counts engine.Counts) string {
 	if counts.Waiting == 0 {
-		return "Queue - Empty"
+		return name + " - Empty"
 	}
-	return "Queue - " + strconv.FormatInt(counts.Waiting, 10)
+	return name + " - " + strconv.FormatInt(counts.Waiting, 10)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Doc writes the flow "test" from short notes, separated by spaces: nodes as
-// id:type or id:type{config}, and wires as from>to or from.Pin>to.
+// id:type or id:type{config}, and wires as from>to or from.Pin>to.Pin.
 func Doc(nodes, wires string) string {
 	var nodeList, wireList []string
 	for _, note := range splitOutsideBraces(nodes) {
@@ -22,7 +22,10 @@ func Doc(nodes, wires string) string {
 		if !strings.Contains(from, ".") {
 			from += ".Output"
 		}
-		wireList = append(wireList, fmt.Sprintf(`{"from":%q,"to":%q}`, from, to+".Input"))
+		if !strings.Contains(to, ".") {
+			to += ".Input"
+		}
+		wireList = append(wireList, fmt.Sprintf(`{"from":%q,"to":%q}`, from, to))
 	}
 	return fmt.Sprintf(`{"format":1,"id":"test","name":"Test","nodes":[%s],"wires":[%s]}`, strings.Join(nodeList, ","), strings.Join(wireList, ","))
 }

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -107,6 +108,9 @@ func (n *node) purge(ctx context.Context, tracks ...string) (int64, error) {
 	// Records that are done must not count as purged. If commits fail, so does the purge, with its own error.
 	_ = f.committer.Flush()
 	purged, err := f.store.Purge(context.WithoutCancel(ctx), n.state.Key, tracks...)
+	if p := n.plan.Load(); p != nil && p.gathers {
+		err = errors.Join(err, n.closeLists(context.WithoutCancel(ctx)))
+	}
 	f.lookForWoken()
 	// An empty count makes the writer read the holder's level anew.
 	f.committer.Later(f.job(&engine.Unit{Flow: f.id, Counts: []engine.Count{{Node: n.state.Key}}}, nil))

@@ -2,8 +2,10 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"maps"
 
+	"pinflow/engine"
 	"pinflow/flows"
 	"pinflow/runtime/store"
 )
@@ -136,15 +138,18 @@ func (d *Deployer) Remove(ctx context.Context, id string, waiting store.Disposal
 // switchTo has the store move the flow to other nodes. The holders that go start no hop from then on.
 func (f *flow) switchTo(ctx context.Context, types map[string]string, waiting store.Disposal, documents ...store.Change) error {
 	var releases []func()
+	var unread error
 	if rev := f.current.Load(); rev != nil {
 		for id, n := range rev.nodes {
 			if n.workers != nil && types[id] != n.nodeType {
+				cells, err := f.deletions(ctx, engine.ListsCell(n.state.Key))
+				documents, unread = append(documents, cells...), errors.Join(unread, err)
 				releases = append(releases, n.workers.Hold())
 			}
 		}
 	}
 	// Records that are done but not yet removed must not count as waiting.
-	err := f.committer.Flush()
+	err := errors.Join(unread, f.committer.Flush())
 	if err == nil {
 		err = f.store.Switch(ctx, store.Switch{Flow: f.id, Revision: f.settings().Revision, Nodes: types, Waiting: waiting, Documents: documents})
 	}

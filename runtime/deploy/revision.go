@@ -88,6 +88,7 @@ type plan struct {
 	source   bool
 	holder   engine.Holder
 	holding  engine.Holding
+	gathers  bool
 	// ahead are the holders that must have room before a hop starts here.
 	ahead []*node
 	// failure is why a producer ended early.
@@ -97,7 +98,7 @@ type plan struct {
 func (r *revision) planFor(n *node) *plan {
 	p := &plan{revision: r, built: r.graph.Node(n.id), output: r.graph.Output(n.id), source: r.graph.Traits(n.id).Source}
 	if p.holder, _ = p.built.(engine.Holder); p.holder != nil {
-		p.holding = p.holder.Holding()
+		p.holding, p.gathers = p.holder.Holding(), r.graph.Traits(n.id).Gathers
 	}
 	if p.source || p.holder != nil {
 		for _, id := range r.graph.HoldersAhead(n.id) {

@@ -45,20 +45,25 @@ func (d *Deployer) ScheduledRetries(ctx context.Context, flowID, nodeID string, 
 
 // Hastened is the result of Run now.
 type Hastened struct {
-	// Retries counts those that were not due yet.
+	// Retries counts those that were not due yet, or an Aggregate's lists.
 	Retries int64 `json:"retries"`
 	// Paused says that they go on waiting until their node runs again.
 	Paused bool `json:"paused"`
 }
 
-// RunNow makes a holder's retry of an exchange due at once, or for a zero id all its retries.
+// RunNow makes a holder's retry of an exchange due at once, or for a zero id all its retries. A holder that gathers sends its lists.
 func (d *Deployer) RunNow(ctx context.Context, flowID, nodeID string, exchange record.ID) (Hastened, error) {
-	n, _, err := d.node(flowID, nodeID, isHolder)
+	n, p, err := d.node(flowID, nodeID, isHolder)
 	if err != nil {
 		return Hastened{}, err
 	}
 	defer n.workers.Hold()()
-	moved, err := d.store.Hasten(ctx, n.state.Key, exchange, time.Now())
+	var moved int64
+	if p.gathers {
+		moved, err = n.rollUp(ctx)
+	} else {
+		moved, err = d.store.Hasten(ctx, n.state.Key, exchange, time.Now())
+	}
 	x, _ := d.store.Exchange(ctx, exchange) // for none, the holder as a whole is asked
 	_, runs := n.Holding(x.Destination())
 	return Hastened{Retries: moved, Paused: !runs}, err

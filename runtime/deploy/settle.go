@@ -9,13 +9,23 @@ import (
 )
 
 // Settle returns once the self-starting sources have ended and nothing waits that can still run.
-func (d *Deployer) Settle(ctx context.Context) error {
+func (d *Deployer) Settle(ctx context.Context) error { return d.settle(ctx, nil) }
+
+// Finish is Settle for flows that get no more records: lists leave once nothing else can run, full or not.
+func (d *Deployer) Finish(ctx context.Context) error { return d.settle(ctx, leftovers{}) }
+
+func (d *Deployer) settle(ctx context.Context, left leftovers) error {
 	for flushed := false; ; {
 		changed := d.committer.Changed()
 		settled, problems := true, error(nil)
 		for _, f := range d.all() {
-			done, err := f.settled()
-			settled, problems = settled && done, errors.Join(problems, err)
+			done, gathering, err := f.settled(left != nil)
+			if done && gathering != nil {
+				if err := left.rollUp(ctx, gathering); err != nil {
+					return err
+				}
+			}
+			settled, problems = settled && done && gathering == nil, errors.Join(problems, err)
 		}
 		if settled {
 			// A condition that is not committed yet may still add an entry.
@@ -37,10 +47,11 @@ func (d *Deployer) Settle(ctx context.Context) error {
 	}
 }
 
-func (f *flow) settled() (bool, error) {
+// settled, when finishing, leaves aside the holders that gather, and lists those that could send.
+func (f *flow) settled(finishing bool) (done bool, gathering []*node, problem error) {
 	rev := f.current.Load()
 	if rev == nil || rev.retired() {
-		return true, f.problem()
+		return true, nil, f.problem()
 	}
 	var producing bool
 	select {
@@ -53,27 +64,35 @@ func (f *flow) settled() (bool, error) {
 	var jam error
 	for n, p := range rev.plans() {
 		if p == nil {
-			return false, nil
+			return false, nil, nil
 		}
-		if p.holder != nil && n.level() > 0 && n.drains() {
-			return false, nil
+		switch {
+		case p.holder == nil || n.level() == 0:
+		case finishing && p.gathers:
+			if _, runs := n.Holding(""); runs && p.getsRoom() {
+				gathering = append(gathering, n)
+			}
+		case n.drains():
+			return false, nil, nil
 		}
 		if _, produces := p.built.(engine.Producer); produces && producing && jam == nil {
 			jam = n.jam(p)
 		}
 	}
 	if jam != nil {
-		return true, jam
+		return true, gathering, jam
 	}
-	return !producing, f.problem()
+	return !producing, gathering, f.problem()
 }
 
 // drains reports whether a holder's entries will run without anyone's help.
 func (n *node) drains() bool {
 	p := n.plan.Load()
-	if p == nil || !n.someTrackRuns(p) {
-		return false
-	}
+	return p != nil && n.someTrackRuns(p) && p.getsRoom()
+}
+
+// getsRoom reports whether the holders ahead have room, or will without anyone's help.
+func (p *plan) getsRoom() bool {
 	for _, holder := range p.ahead {
 		if holder.full() && !holder.drains() {
 			return false

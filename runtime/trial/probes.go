@@ -59,11 +59,11 @@ func (r *run) probed() *flows.Flow {
 		attach(from, probe{PinRef: shownAs})
 		flow.Wires = append(flow.Wires, flows.Wire{From: flows.PinRef{Node: shownAs.String(), Pin: engine.OutputPin}, To: to})
 	}
-	if input := (flows.PinRef{Node: r.Node, Pin: "Input"}); !r.types[r.Node].Traits.Source {
+	if input := (flows.PinRef{Node: r.Node, Pin: engine.InputPin}); !r.types[r.Node].Traits.Source {
 		join(flows.PinRef{Node: startID, Pin: engine.OutputPin}, input, input)
 	}
 	for _, w := range r.Flow.Wires {
-		if r.types[w.From.Node] != nil && r.types[w.To.Node] != nil && w.From.Pin != "Input" {
+		if r.types[w.From.Node] != nil && r.types[w.To.Node] != nil && w.From.Pin != engine.InputPin {
 			join(w.From, w.From, w.To)
 		}
 	}

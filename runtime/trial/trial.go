@@ -60,7 +60,11 @@ type run struct {
 	graph  *engine.Graph
 	cells  engine.Cells
 	// held is in the order in which the entries will run.
-	held []heldEntry
+	held    []heldEntry
+	parked  []engine.Entry
+	running engine.Entry
+	// numbered is the last number that was given to a node or an entry.
+	numbered uint64
 }
 
 type heldEntry struct {
@@ -83,9 +87,12 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	var err error
 	r.graph, err = catalogue.Wrapped(r.build, r.ownTypes()...).Compile(r.probed(), engine.Environment{
 		Scopes:   expression.NewPool(withoutSecrets{trial.Values}),
-		Services: trial.Services, Limits: trial.Limits,
-		Log:    zerolog.New(logSteps{&r.report}),
-		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) { return &engine.NodeState{}, nil },
+		Services: append([]any{r}, trial.Services...), Limits: trial.Limits,
+		Log: zerolog.New(logSteps{&r.report}),
+		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) {
+			r.numbered++
+			return &engine.NodeState{Key: engine.NodeKey(r.numbered)}, nil
+		},
 	})
 	if err != nil {
 		return Result{}, err
@@ -93,11 +100,9 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	defer r.graph.Close()
 
 	r.start()
-	for len(r.held) > 0 && ctx.Err() == nil {
-		next := r.held[0]
-		r.held, r.now = r.held[1:], next.due
+	for ctx.Err() == nil && r.next() {
 		h := r.graph.Begin(ctx)
-		h.RunEntry(r.graph.Node(next.Node).(engine.Holder), &next.Entry)
+		h.RunEntry(r.graph.Node(r.running.Node).(engine.Holder), new(r.running))
 		r.finish(h)
 	}
 	result := Result{Steps: append([]Step{}, r.steps...)}
@@ -159,7 +164,10 @@ func (r *run) start() {
 // finish ends a hop, and does in memory what a commit would do.
 func (r *run) finish(h *engine.Hop) *engine.Reply {
 	result, _ := h.End(nil)
-	if result.Unit != nil {
+	if r.running = (engine.Entry{}); result.Unit != nil {
+		for _, e := range result.Unit.Taken {
+			r.remove(e)
+		}
 		r.cells.Resolve(result.Unit)
 		for part := range result.Unit.Parts {
 			r.apply(part)
@@ -186,11 +194,22 @@ func (r *run) apply(unit *engine.Unit) {
 	for _, e := range unit.Entries {
 		r.hold(e)
 	}
+	for _, action := range unit.Actions {
+		r.act(action)
+	}
 }
 
 func (r *run) hold(e engine.Entry) {
 	if !e.Inner && !r.graph.Output(e.Node).Wired() {
 		r.add(Step{Kind: Stays, Node: e.Node}, &e.Record)
+		return
+	}
+	if e.Seq == 0 {
+		r.numbered++
+		e.Seq = r.numbered
+	}
+	if e.IsParked() {
+		r.parked = append(r.parked, e)
 		return
 	}
 	var wait time.Duration

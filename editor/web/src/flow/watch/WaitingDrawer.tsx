@@ -14,7 +14,7 @@ import { useParam } from "../../ui/useParam";
 import { useDraft } from "../draft/store";
 import { titleOf } from "../model";
 import { useNodeTypes } from "../nodeTypes";
-import { PauseButton, PurgeButton } from "./controls";
+import { PauseButton, PurgeButton, RollUpButton } from "./controls";
 import { showWaiting } from "./nodeView";
 import { RecordPart } from "./RecordPart";
 import { useLive, useNodeStatus } from "./store";
@@ -22,6 +22,13 @@ import { useLive, useNodeStatus } from "./store";
 type Row = Schemas["WaitingRecord"] & { key: string };
 
 const previewBytes = 4096;
+
+const arrival: Column<Row>[] = [{ title: "Arrived", width: 104, cell: (row) => <Time at={row.since} /> }];
+
+const failures: Column<Row>[] = [
+  { title: "Attempts", width: 84, number: true, cell: (row) => count(row.attempts) },
+  { title: "Last error", cell: (row) => row.lastError?.slice(0, 120) ?? <span className="muted">None</span> },
+];
 
 /** One record can wait in a holder several times, so its id alone is no key. */
 function keyed(records: Schemas["WaitingRecord"][]): Row[] {
@@ -47,11 +54,12 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
   );
   const rows = useMemo(() => keyed(items), [items]);
   const [chosen, choose] = useParam("record");
+  const gathers = !!drawn && !!types.get(drawn.type)?.traits.gathers;
+  const undated = <span className="muted">{gathers ? "With its list" : "In its turn"}</span>;
   const columns: Column<Row>[] = [
     { title: "Payload", cell: (row) => <code data-chosen={row.key === chosen || undefined}>{row.payload.slice(0, 120)}</code> },
-    { title: "Attempts", width: 84, number: true, cell: (row) => count(row.attempts) },
-    { title: "Last error", cell: (row) => row.lastError?.slice(0, 120) ?? <span className="muted">None</span> },
-    { title: "Due", width: 92, cell: (row) => <Time at={row.dueAt} due /> },
+    ...(gathers ? arrival : failures),
+    { title: "Due", width: 104, cell: (row) => (row.dueAt ? <Time at={row.dueAt} due /> : undated) },
   ];
   return (
     <Dialog
@@ -65,6 +73,7 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
           {status.paused && <Badge tone="warn">Paused</Badge>}
           <span className="grow" />
           {rows.some((row) => row.exchangeId) && <RunNow of={{ flow, node }} />}
+          {gathers && <RollUpButton flow={flow} node={node} />}
           <PauseButton flow={flow} node={node} />
           <PurgeButton flow={flow} node={node} />
         </div>

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Pause, Play, Trash2 } from "lucide-react";
+import { FastForward, Pause, Play, Trash2 } from "lucide-react";
 import { api, body, queryClient } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { confirmWithReason } from "../../ui/confirm";
@@ -26,6 +26,22 @@ export function PauseButton({ flow, node }: NodeProps) {
   return (
     <Button icon={paused ? Play : Pause} onClick={() => toggle.mutate()}>
       {paused ? "Resume" : "Pause"}
+    </Button>
+  );
+}
+
+export function RollUpButton({ flow, node }: NodeProps) {
+  const waiting = useNodeStatus(node)?.waiting ?? 0;
+  const rollUp = useMutation({
+    mutationFn: () => body(api.POST("/api/flows/{id}/nodes/{node}/runnow", nodePath(flow, node))),
+    onSuccess({ retries: lists, paused }) {
+      if (paused) toast("Due now, but nothing leaves while the node is paused or its Output has no wire.", "warn");
+      else toast(`Sending ${counted(lists, "list")} now.`);
+    },
+  });
+  return (
+    <Button icon={FastForward} disabled={waiting === 0} busy={rollUp.isPending} onClick={() => rollUp.mutate()}>
+      Roll up now
     </Button>
   );
 }
