@@ -61,7 +61,7 @@ func (n *emailNode) Handle(h *engine.Hop, r record.Record) error {
 		return err
 	}
 	if !m.Test {
-		// One colleague who has left must not keep an alert from the others.
+		// One closed or full mailbox must not keep an alert from the others.
 		l.skip = func(refusal *record.Error) { n.setup.Log.Warn().Msg(refusal.Message) }
 	}
 	colour := brand.DefaultColour

@@ -32,11 +32,11 @@ func TestAnEmailHasTextHTMLAndItsLogo(t *testing.T) {
 
 func TestAnAlertReachesThoseWhoAreLeft(t *testing.T) {
 	server := newMailServer(t, startTLS)
-	r := newRig(t).with("email", server.login(settings{"To": "gone@example.com, ops@example.com, gone@example.org"}))
+	r := newRig(t).with("email", server.login(settings{"To": "gone@example.com, ops@example.com, full@example.org"}))
 	r.fails(payloadOf(notify.Message{Test: true}), "550", "gone@example.com")
 	r.send(payloadOf(notify.Message{}))
 	equal(t, strings.Join(server.last(t, 1).to, " "), "ops@example.com")
-	contains(t, r.Logs(), "gone@example.com", "gone@example.org")
+	contains(t, r.Logs(), "gone@example.com", "full@example.org")
 	r.with("email", server.login(settings{"To": "gone@example.com, gone@example.org"})).fails(payloadOf(notify.Message{}), "550")
 }
 

@@ -238,14 +238,14 @@ func (r *rig) send(payload string) {
 	must(r.t, err)
 }
 
-func (r *rig) fails(payload string, parts ...string) *record.Error {
+func (r *rig) fails(payload string, parts ...string) record.Error {
 	r.t.Helper()
 	_, err := r.Call("in", payload)
 	if err == nil {
 		r.t.Fatalf("%s did not fail", payload)
 	}
 	contains(r.t, err.Error(), parts...)
-	return record.AsError(err)
+	return *record.AsError(err)
 }
 
 func must(t *testing.T, err error) {

@@ -84,7 +84,7 @@ type letter struct {
 	*gomail.Msg
 	server server
 	scope  *expression.Scope
-	// skip, if it is set, is told of each recipient that is refused for good, and the others still get the mail.
+	// skip, if it is set, is told of each recipient that is refused, and the others still get the mail.
 	skip func(refusal *record.Error)
 }
 

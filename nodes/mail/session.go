@@ -119,7 +119,7 @@ func (l *letter) transmit(session *smtp.Client) (step string, err error) {
 		switch {
 		case err == nil:
 			taken++
-		case refused && reply.Code >= 500 && l.skip != nil && (taken > 0 || i < len(recipients)-1):
+		case refused && reply.Code != closingCode && l.skip != nil && (taken > 0 || i < len(recipients)-1):
 			l.skip(l.refusal(recipientStep+to, reply))
 		default:
 			return recipientStep + to, err

@@ -11,10 +11,9 @@ import (
 // DefaultColour is Pinflow's own.
 const DefaultColour = "#3b5bdb"
 
-const (
-	kind     store.Kind = "brand"
-	colourID            = "colour"
-)
+const kind store.Kind = "brand"
+
+const colourID = "colour"
 
 // Brand reads and writes the stored setting.
 type Brand struct{ docs store.Documents }
