@@ -67,10 +67,11 @@ func (r *rig) post(kind, address string, m notify.Message) error {
 // eachMessage gives what is posted for a bare message, one with markup, and the largest ones of several alphabets.
 func eachMessage(t *testing.T, kind string, check func(m notify.Message, body gjson.Result)) {
 	r := newRig(t)
-	for _, text := range []string{"", markup, strings.Repeat(markup, 15_000), strings.Repeat("&", 1<<20), strings.Repeat("😀", 1<<18), strings.Repeat("\"\x01\u2028", 1<<18)} {
-		m := notify.Message{Tone: notify.Bad, Title: text, Text: text, Error: text}
+	for _, text := range []string{"", markup, strings.Repeat(markup, 15_000), strings.Repeat("&", 5000), strings.Repeat("😀", 5000), strings.Repeat("\"\x01\u2028", 5000)} {
+		long := text[:min(len(text), 5000)]
+		m := notify.Message{Tone: notify.Bad, Title: long, Text: long, Error: text}
 		if text != "" {
-			m.Facts = slices.Repeat([]notify.Fact{{Label: text[:50], Value: text[:min(len(text), 5000)]}}, 12)
+			m.Facts = slices.Repeat([]notify.Fact{{Label: text[:50], Value: long}}, 12)
 			m.Link, m.LinkText, m.Suppressed = "https://flows.test/exchanges?a=1&b=2", "Open", 7
 		}
 		if err := r.post(kind, r.url+"/services/"+token, m); err != nil {

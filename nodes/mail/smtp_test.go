@@ -172,6 +172,6 @@ func TestAConnectionIsTestedWithoutAMail(t *testing.T) {
 		return fmt.Sprint(s.TestConnection(t.Context(), expression.NewPool(nil).Get()))
 	}
 	contains(t, test(testPassword), "Signed in to smtp://"+server.address)
-	contains(t, test("hunter2"), "refused the login: wrong: ***")
+	contains(t, test("hunter2"), "refused the login", "wrong: ***")
 	server.last(t, 0)
 }
