@@ -7,6 +7,7 @@ import (
 	"pinflow/engine"
 	"pinflow/nodes/breaker"
 	"pinflow/nodes/chat"
+	"pinflow/nodes/database"
 	"pinflow/nodes/files"
 	"pinflow/nodes/hold"
 	"pinflow/nodes/logic"
@@ -31,11 +32,13 @@ func All(options Options) []*engine.NodeType {
 	if outbound == nil {
 		outbound = web.NewOutbound(web.OutboundOptions{Breakers: breakers})
 	}
+	pools := database.NewPools(folder, breakers)
 	return []*engine.NodeType{
 		web.In(web.InOptions{PublicURL: options.PublicURL}),
 		files.In(folder),
 		files.SFTPIn(folder),
 		files.FTPIn(folder),
+		database.In(pools),
 		logic.Inject(),
 
 		logic.Filter(),
@@ -59,6 +62,7 @@ func All(options Options) []*engine.NodeType {
 		files.Out(folder),
 		files.SFTPOut(breakers),
 		files.FTPOut(breakers),
+		database.Out(pools),
 		mail.SMTP(breakers),
 
 		mail.Email(breakers),

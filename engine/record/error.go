@@ -26,6 +26,7 @@ const (
 	TypeExpression    = "ExpressionException"
 	TypeHTTPRequest   = "HttpRequestException"
 	TypeSMTP          = "SmtpException"
+	TypeSQL           = "SqlException"
 	TypeTimeout       = "TimeoutException"
 	TypeCircuitOpen   = "CircuitOpenException"
 	TypeBadResult     = "BadResultException"

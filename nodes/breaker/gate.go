@@ -1,6 +1,7 @@
 package breaker
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -31,11 +32,16 @@ func (s *Set) Gate(config Config) *Gate { return &Gate{set: s, settings: config.
 
 // Call gives the failure of call, or says why it was not made.
 func (g *Gate) Call(h *engine.Hop, destination string, call func() (Outcome, *record.Error)) error {
+	return g.CallIn(h.Context(), h.Repeat(), destination, call)
+}
+
+// CallIn is Call for a source that has no hop.
+func (g *Gate) CallIn(ctx context.Context, repeat bool, destination string, call func() (Outcome, *record.Error)) error {
 	b := g.set.Hold(destination, g.settings)
 	defer g.set.Release(b)
 	g.last.Store(b)
 	var failure *record.Error
-	err := b.Do(h.Context(), h.Repeat(), func() (outcome Outcome) {
+	err := b.Do(ctx, repeat, func() (outcome Outcome) {
 		outcome, failure = call()
 		return outcome
 	})

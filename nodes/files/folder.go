@@ -74,6 +74,32 @@ func (f *Folder) resolve(given string) (string, error) {
 	return filepath.ToSlash(name), nil
 }
 
+// Locate gives the absolute path of a regular file in the folder, for a library that opens it by itself.
+// With made, a missing file is made empty.
+func (f *Folder) Locate(given string, made bool) (string, error) {
+	name, err := f.resolve(given)
+	if err != nil {
+		return "", err
+	}
+	err = f.within(func(root *os.Root) error {
+		// A file that is there is not opened, since closing it would drop the library's locks.
+		info, err := root.Stat(name)
+		if made && errors.Is(err, fs.ErrNotExist) {
+			var file *os.File
+			if file, err = create(root, name, os.O_WRONLY); err == nil {
+				err = file.Close()
+			}
+		} else if err == nil && !info.Mode().IsRegular() {
+			err = errNotRegular
+		}
+		return err
+	})
+	if err != nil {
+		return "", cannot("open", name, err)
+	}
+	return filepath.Abs(filepath.Join(f.dir, name))
+}
+
 // relative gives "" for a path that is not under the folder by either of its names.
 func (f *Folder) relative(absolute string) string {
 	dir, _ := filepath.Abs(f.dir)

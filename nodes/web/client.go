@@ -38,7 +38,7 @@ type httpClient struct {
 	headers    []textField
 	authHeader string
 	body       bodyTemplate
-	into       into
+	into       answerPlace
 	// needsAnswer is false if nothing would look at the record with the answer in it.
 	needsAnswer bool
 
@@ -83,7 +83,7 @@ func seconds(count float64) time.Duration { return time.Duration(count * float64
 
 func (n *httpClient) Handle(h *engine.Hop, r record.Record) error {
 	if n.needsAnswer {
-		if err := n.into.fits(r); err != nil {
+		if err := n.into.Fits(r); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func newMockedClient(cfg clientConfig, outbound *Outbound, setup *engine.Setup) 
 
 func (m *mockedClient) Handle(h *engine.Hop, r record.Record) error {
 	n := m.client
-	if err := n.into.fits(r); err != nil {
+	if err := n.into.Fits(r); err != nil {
 		return err
 	}
 	c, err := n.prepare(h, &r)

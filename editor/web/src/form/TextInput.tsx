@@ -55,7 +55,9 @@ export function TextInput(props: InputProps) {
               control={{ ...control, "aria-required": Boolean(field.required) }}
               text={text}
               placeholder={textOf(kind, defaultOf(field)) || (inRow ? "Value" : "")}
-              multiline={text.includes("\n") || (kind === "value" && startsAsJson(text) && Boolean(fault))}
+              multiline={
+                field.widget === "sql" || text.includes("\n") || (kind === "value" && startsAsJson(text) && Boolean(fault))
+              }
               scope={{ bare, perRecord: Boolean(field.perRecord), sample: form.sample, secrets: Boolean(form.readsSecrets) }}
               onChange={type}
             />
