@@ -18,7 +18,7 @@ import (
 
 // SFTP says how to reach an SFTP server.
 type SFTP struct {
-	Connection expression.Text `required:"true" secret:"url" example:"sftp://user:password@files.example.com" help:"The server and the login. With a PrivateKey, leave the password out and keep the colon: sftp://user:@host. A folder may follow the host."`
+	Connection expression.Text `required:"true" secret:"url" example:"sftp://user:password@files.example.com" help:"The server and the login. With a PrivateKey, leave the password out. A folder may follow the host."`
 	HostKey    expression.Text `example:"SHA256:…" help:"The fingerprint of the server's key, by which Pinflow knows that it is the right server. Test shows it."`
 	PrivateKey expression.Text `secret:"value" advanced:"true" help:"To sign in with a key: the whole key file, from -----BEGIN to its end."`
 	Passphrase expression.Text `secret:"value" advanced:"true" help:"Unlocks the PrivateKey, if it has one."`

@@ -95,11 +95,14 @@ func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigi
 // urlCredentials gives them unescaped, since a node escapes what it puts into a URL.
 func (t template) urlCredentials() []typedPart {
 	user, host := t.authority()
-	// A user name with no password is a token.
-	if name, password, _ := strings.Cut(t.shape[user.start:user.end], ":"); password == "" {
-		user.end = user.start + len(name)
-	} else {
+	// A user name with no password is a token, except where a key signs in.
+	switch name, password, _ := strings.Cut(t.shape[user.start:user.end], ":"); {
+	case password != "":
 		user.start += len(name) + 1
+	case strings.EqualFold(t.shape[:user.start], "sftp://"):
+		user.end = user.start
+	default:
+		user.end = user.start + len(name)
 	}
 	found := t.literals(user, url.PathUnescape)
 

@@ -109,3 +109,11 @@ func TestATypedSecretWorksOnlyWhereItWasTyped(t *testing.T) {
 		t.Error("a typed secret was overwritten")
 	}
 }
+
+func TestAnSFTPUserIsNoToken(t *testing.T) {
+	v, _ := open(t)
+	want := `{"Connection":"sftp://acme@acme.example","PrivateKey":"«k»"}`
+	if got := shown(t, v, file("sftp-in", strings.NewReplacer("«", "", "»", "").Replace(want))); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

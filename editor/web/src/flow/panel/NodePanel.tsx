@@ -51,9 +51,9 @@ export function NodePanel({ node, firstId, onRename }: NodeProps) {
       <Body>
         <div className="panel-part">{type && <NodeActivity node={node.id} type={type} />}</div>
         <div className="panel-part stack">
+          {type?.traits.testable && <ConnectionTest node={node} />}
           {type ? <NodeForm node={node} type={type} problems={others} /> : <ProblemNotices problems={others} />}
           {type?.fields.length === 0 && <p className="muted">This node has no settings.</p>}
-          {type?.traits.testable && <ConnectionTest node={node} />}
           {(node.type === "policy" || node.type === "retry") && <Suggest node={node} />}
         </div>
         <div className="panel-part stack">
