@@ -76,7 +76,8 @@ func (s site) receiver(config settings) {
 
 func (s site) look() { s.t.Helper(); s.send("") }
 
-func (s site) failure(payload string, parts ...string) *record.Error {
+// failure gives the type of the error that a call must end in.
+func (s site) failure(payload string, parts ...string) string {
 	s.t.Helper()
 	_, err := s.Call("source", payload)
 	if err == nil {
@@ -85,7 +86,7 @@ func (s site) failure(payload string, parts ...string) *record.Error {
 	for _, part := range parts {
 		wantError(s.t, err, part)
 	}
-	return record.AsError(err)
+	return record.AsError(err).Type
 }
 
 func TestAKeptFileIsReadOnceAndThenOnlyWhatIsNew(t *testing.T) {

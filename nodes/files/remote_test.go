@@ -14,10 +14,10 @@ import (
 	"pinflow/test/servers"
 )
 
-func (s site) wantType(failure *record.Error, want string) {
+func (s site) wantType(got, want string) {
 	s.t.Helper()
-	if failure.Type != want {
-		s.t.Errorf("the failure is %v, want a %s", failure, want)
+	if got != want {
+		s.t.Errorf("the failure is a %s, want a %s", got, want)
 	}
 }
 
@@ -196,7 +196,8 @@ func TestAWrongPasswordOpensNoBreakerAndIsInNoText(t *testing.T) {
 		wrong := settings{"Path": "a.txt", "BreakerFailures": 1, "Connection": fmt.Sprintf("%s://%s:hunter%%2F2@%s", server.Kind, servers.User, server.Address)}
 		s.deploy(source, s.node("out", wrong))
 		s.wantType(s.failure("1"), record.TypeBadResult)
-		failure := s.failure("2", "cannot connect to")
+		_, failure := s.Call("source", "2")
+		wantError(t, failure, "cannot connect to")
 		tested, err := s.Runtime.TestConnection(t.Context(), s.ID, "out")
 		s.must(err)
 		delete(wrong, "BreakerFailures")
