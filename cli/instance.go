@@ -17,7 +17,9 @@ import (
 	"pinflow/runtime"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/notify"
+	"pinflow/runtime/store"
 	"pinflow/runtime/store/bolt"
+	"pinflow/runtime/store/postgres"
 	"pinflow/runtime/values"
 )
 
@@ -61,7 +63,7 @@ type instance struct {
 }
 
 // start opens a data folder with what was deployed in it. That waits for Flows.Begin, so that no record runs on a revision that a given file replaces.
-func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (_ *instance, err error) {
+func (f *engineFlags) start(p *program, dataDir, storeURL string, options nodes.Options) (_ *instance, err error) {
 	level, err := zerolog.ParseLevel(f.LogLevel)
 	if err != nil {
 		return nil, err
@@ -81,11 +83,7 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 	in.closers = append(in.closers, stopProfile)
 
 	// The store comes first: its lock keeps a second process away from the rest of the folder.
-	open := bolt.Open
-	if f.Salvage {
-		open = bolt.Salvage
-	}
-	data, err := open(dataDir)
+	data, err := f.openStore(dataDir, storeURL)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +111,25 @@ func (f *engineFlags) start(p *program, dataDir string, options nodes.Options) (
 	if err != nil {
 		return nil, err
 	}
+	if storeURL != "" {
+		if err := in.Values.AgreeOnKey(context.Background()); err != nil {
+			return nil, errors.Join(err, in.Close(context.Background()))
+		}
+	}
 	return in, nil
+}
+
+func (f *engineFlags) openStore(dataDir, url string) (store.Store, error) {
+	switch {
+	case url != "":
+		if err := os.MkdirAll(dataDir, 0o700); err != nil {
+			return nil, err
+		}
+		return postgres.Open(context.Background(), url)
+	case f.Salvage:
+		return bolt.Salvage(dataDir)
+	}
+	return bolt.Open(dataDir)
 }
 
 // deploy deploys a file unless it is as it was last given. A signal does not cut that short.

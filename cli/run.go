@@ -87,7 +87,7 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	folder := files.Options{Dir: c.Files, Stdin: os.Stdin, Stdout: newFlowOutput(abort)}
-	in, err := c.Engine.start(p, dataDir, nodes.Options{Files: folder})
+	in, err := c.Engine.start(p, dataDir, "", nodes.Options{Files: folder})
 	if err != nil {
 		return outcome{}, err
 	}

@@ -25,6 +25,7 @@ const defaultAddress = "127.0.0.1:8420"
 
 type serveCommand struct {
 	Data      string      `default:"data" placeholder:"DIR" help:"The data folder, made on first use. Default: ${default}."`
+	Store     string      `placeholder:"URL" help:"A PostgreSQL database to keep everything in, which several processes can share. Default: a file in the data folder."`
 	Listen    string      `default:"${address}" help:"Host and port to listen on; port 0 takes a free one."`
 	Files     string      `placeholder:"DIR" help:"The only folder that file nodes reach. Default: files in the data folder."`
 	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy or under a name of its own. It may have a path."`
@@ -83,7 +84,7 @@ func (c *serveCommand) Run(p *program) error {
 	ctx, cancel := untilSignal()
 	defer cancel()
 	folder := files.Options{Dir: cmp.Or(c.Files, filepath.Join(c.Data, "files")), Stdin: os.Stdin, Stdout: os.Stdout}
-	in, err := c.Engine.start(p, c.Data, nodes.Options{Files: folder, PublicURL: c.PublicURL})
+	in, err := c.Engine.start(p, c.Data, c.Store, nodes.Options{Files: folder, PublicURL: c.PublicURL})
 	if err != nil {
 		return err
 	}

@@ -63,8 +63,8 @@ type Runtime struct {
 	Audit     *audit.Trail
 	Brand     *brand.Brand
 
-	log          zerolog.Logger
-	stopSweeping func()
+	log                         zerolog.Logger
+	stopSweeping, stopFollowing func()
 }
 
 // Start runs the flows that were deployed in the store.
@@ -89,8 +89,9 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	}
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Services: []any{o.Store, r.Notify, r.Policies, r.Webhooks},
-		Log: o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Refresh: r.Refresh,
+		Services: []any{o.Store, r.Notify, r.Policies, r.Webhooks},
+		Log:      o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {
 		return nil, err
@@ -101,12 +102,13 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
 		return nil, errors.Join(err, r.Flows.Close(ctx))
 	}
-	r.stopSweeping = r.startSweeping(o.Log)
+	r.stopSweeping, r.stopFollowing = r.startSweeping(o.Log), o.Store.Watch((&follower{Runtime: r}).hear)
 	return r, nil
 }
 
 // Close drains the flows until ctx ends. It leaves the store open.
 func (r *Runtime) Close(ctx context.Context) error {
+	r.stopFollowing()
 	r.stopSweeping()
 	r.Replays.Close()
 	return r.Flows.Close(ctx)

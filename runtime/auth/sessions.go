@@ -118,6 +118,9 @@ func (a *Auth) announceEnded() {
 	a.sessionsEnded = make(chan struct{})
 }
 
+// lookAgain is how soon a session that another process has ended is noticed.
+const lookAgain = 10 * time.Second
+
 // AwaitEnd waits until a session has ended or cannot be checked. It gives false if ctx ends first.
 func (a *Auth) AwaitEnd(ctx context.Context, s Session) bool {
 	for ctx.Err() == nil {
@@ -130,7 +133,7 @@ func (a *Auth) AwaitEnd(ctx context.Context, s Session) bool {
 		select {
 		case <-ctx.Done():
 		case <-ended:
-		case <-time.After(time.Until(s.Expires())):
+		case <-time.After(min(time.Until(s.Expires()), lookAgain)):
 		}
 	}
 	return ctx.Err() == nil

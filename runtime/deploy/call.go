@@ -27,7 +27,7 @@ func (n *node) refusal(p *plan) error {
 		return errHolderFull
 	case n.flow.janitor.full.Load():
 		return errDiskFull
-	case len(p.ahead) > 0 && n.flow.committer.Err() != nil:
+	case len(p.ahead) > 0 && n.flow.Ready() != nil:
 		return errNotStored
 	}
 	return nil

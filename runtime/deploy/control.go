@@ -55,7 +55,7 @@ func (d *Deployer) Resume(ctx context.Context, id string) error {
 			err = d.checkClaims(rev)
 		}
 		if err == nil {
-			err = f.save(ctx, resume, endStreak(id))
+			err = f.save(ctx, func(saved *deployment) { resume(saved); saved.Starts++ }, endStreak(id))
 		}
 		if err == nil {
 			return f.run(context.WithoutCancel(ctx), rev)

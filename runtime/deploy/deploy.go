@@ -121,12 +121,7 @@ func (d *Deployer) Remove(ctx context.Context, id string, waiting store.Disposal
 		if err := f.switchTo(ctx, nil, waiting, append(with, store.Change{Kind: deployments, ID: id}, endStreak(id))...); err != nil {
 			return err
 		}
-		d.list(id, nil)
-		d.publishListeners()
-		if rev := f.current.Load(); rev != nil {
-			f.halt(rev)
-			rev.dropNodes(nil)
-		}
+		d.drop(f)
 		return nil
 	})
 	if err != nil {

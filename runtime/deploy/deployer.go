@@ -3,6 +3,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Options struct {
 	Limits    engine.Limits
 	// Services are what nodes can ask for.
 	Services []any
+	// Refresh, which may be nil, reads anew what flows refer to, before those that another process has deployed are built.
+	Refresh func(context.Context) error
 	// Watcher may be nil.
 	Watcher Watcher
 	// MaxDiskBytes is the soft limit on the store's pages in use; zero is none.
@@ -63,6 +66,9 @@ type Deployer struct {
 	// lanes maps names to the lanes of manual retries.
 	lanes  sync.Map
 	asides asides
+	term   atomic.Pointer[term]
+	// behind says that the last Follow could not catch up.
+	behind bool
 	outbox *Outbox
 
 	// open ends as Close begins.
@@ -76,10 +82,6 @@ type Deployer struct {
 
 // Start runs what was deployed. A flow that no longer builds is Failed, and keeps its records.
 func Start(ctx context.Context, options Options) (*Deployer, error) {
-	saved, err := options.Store.Documents(ctx, deployments, "", store.Paging{})
-	if err != nil {
-		return nil, fmt.Errorf("read what is deployed: %w", err)
-	}
 	d := &Deployer{
 		options: options, store: options.Store,
 		scopes: expression.NewPool(options.Values), committer: commit.Start(options.Store, options.Log),
@@ -87,6 +89,7 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 	d.hops, d.interrupt = context.WithCancel(context.Background())
 	d.open, d.shut = context.WithCancel(context.Background())
 	d.held.Store(options.Hold)
+	d.followLead()
 	d.flows.Store(&map[string]*flow{})
 	d.janitor = startJanitor(options, d.committer.Notify)
 	if options.Watcher != nil {
@@ -94,13 +97,8 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 			return nil, errors.Join(err, d.Close(ctx))
 		}
 	}
-	for _, document := range saved.Items {
-		if err := d.restore(ctx, document); err != nil {
-			return nil, errors.Join(fmt.Errorf("start the flow %s: %w", document.ID, err), d.Close(ctx))
-		}
-	}
-	if err := d.restoreLanes(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("read the manual retries: %w", err), d.Close(ctx))
+	if err := d.exclusively(func() error { return d.catchUpLanes(ctx) }); err != nil {
+		return nil, errors.Join(err, d.Close(ctx))
 	}
 	d.publishListeners()
 	return d, nil
@@ -156,7 +154,7 @@ func (d *Deployer) Ready() error {
 	if d.closing.Load() {
 		return commit.ErrClosed
 	}
-	return d.committer.Err()
+	return cmp.Or(d.store.Ready(), d.committer.Err())
 }
 
 // Deployed lists the ids of the flows that have a revision, running or not.
@@ -180,12 +178,15 @@ func (d *Deployer) list(id string, f *flow) {
 	d.flows.Store(&next)
 }
 
-// exclusively runs one change of what is deployed.
+// exclusively runs one change of what is deployed, on top of all that other processes have made.
 func (d *Deployer) exclusively(change func() error) error {
 	d.control.Lock()
 	defer d.control.Unlock()
 	if d.closing.Load() {
 		return &engine.Refusal{Reason: commit.ErrClosed.Error()}
+	}
+	if err := d.catchUp(context.Background()); err != nil {
+		return err
 	}
 	return change()
 }

@@ -27,7 +27,9 @@ func (f *flow) produce(rev *revision) {
 			continue
 		}
 		if producer, ok := p.built.(engine.Producer); ok {
-			producers.Go(func() { n.produce(rev.producers, producer, p) })
+			producers.Go(func() {
+				f.AsLeader(rev.producers, func(ctx context.Context) { n.produce(ctx, producer, p) })
+			})
 		}
 	}
 	producers.Wait()
@@ -41,8 +43,21 @@ func (n *node) produce(ctx context.Context, producer engine.Producer, p *plan) {
 			n.fail(p, record.Unrecoverable("the node panicked: %v", cause))
 		}
 	}()
-	if err := cmp.Or(producer.Produce(ctx), n.written.sync()); err != nil && ctx.Err() == nil {
-		n.fail(p, err)
+	for {
+		err := cmp.Or(producer.Produce(ctx), n.written.sync())
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		// A store that is away comes back, and that is no fault of the source.
+		if _, away := n.flow.store.Nodes(ctx, n.flow.id); away == nil {
+			n.fail(p, err)
+			return
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

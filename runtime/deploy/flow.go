@@ -11,6 +11,7 @@ import (
 	"pinflow/engine"
 	"pinflow/flows"
 	"pinflow/runtime/queue"
+	"pinflow/runtime/store"
 )
 
 // grace is how long a stop or deploy lets a hop go on before it interrupts it.
@@ -26,6 +27,8 @@ type flow struct {
 	// autoPause is set while the flow has paused itself. pausing is held while pauses are applied.
 	autoPause atomic.Pointer[AutoPause]
 	pausing   sync.Mutex
+	// version is that of the stored deployment which was last followed. It needs the control lock.
+	version store.Version
 	// current is nil only if the flow has not built since the process started.
 	current atomic.Pointer[revision]
 	// failure is why it could not start.

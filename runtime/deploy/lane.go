@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -54,16 +55,6 @@ func (d *Deployer) Lane(ctx context.Context, name string) (*Lane, error) {
 	return d.Lane(ctx, name)
 }
 
-func (d *Deployer) restoreLanes(ctx context.Context) error {
-	saved, err := d.store.Documents(ctx, lanes, "", store.Paging{})
-	for _, document := range saved.Items {
-		if err := d.openLane(ctx, document.ID); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
 func (d *Deployer) openLane(ctx context.Context, name string) error {
 	nodes, err := d.store.Nodes(ctx, laneFlow(name))
 	if err != nil {
@@ -83,7 +74,12 @@ func (l *Lane) Start(ctx context.Context, retries []store.Retry, documents ...st
 
 // Counts gives the retries that entered, succeeded, failed (as GaveUp) and wait.
 func (l *Lane) Counts(ctx context.Context) (engine.Counts, error) {
-	nodes, err := l.deployer.store.Nodes(ctx, laneFlow(l.name))
+	return l.deployer.LaneCounts(ctx, l.name)
+}
+
+// LaneCounts is Counts for a lane that may not be there.
+func (d *Deployer) LaneCounts(ctx context.Context, name string) (engine.Counts, error) {
+	nodes, err := d.store.Nodes(ctx, laneFlow(name))
 	return nodes[laneNode].Counts, err
 }
 
@@ -111,8 +107,6 @@ func (l *Lane) Remove(ctx context.Context, documents ...store.Change) error {
 		if err := d.store.Switch(ctx, store.Switch{Flow: laneFlow(l.name), Documents: documents}); err != nil {
 			return fmt.Errorf("remove the lane %s: %w", l.name, err)
 		}
-		d.lanes.Delete(l.name)
-		l.workers.Close()
-		return d.store.Dispose(ctx)
+		return errors.Join(d.catchUpLanes(ctx), d.store.Dispose(ctx))
 	})
 }

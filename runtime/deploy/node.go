@@ -17,8 +17,10 @@ type node struct {
 	// plan is nil once the node is gone.
 	plan atomic.Pointer[plan]
 
-	// stored is how much of the calls counted in state the store has. Only the writer touches it.
+	// stored is how much of the calls counted in state the store has. Only the writer changes it, under the flow's levels.
 	stored engine.Counts
+	// elsewhere is what other processes have counted since this one loaded the node.
+	elsewhere atomic.Pointer[engine.Counts]
 
 	workers *queue.Workers
 	// waiting counts committed entries, and staged those on their way to a commit.
@@ -73,17 +75,25 @@ func (n *node) closeWorkers() {
 	}
 }
 
-// Holding gives the holder's settings, and whether it may call anything.
+// Holding gives the holder's settings, and whether this process may run a track's entries.
 func (n *node) Holding(track string) (engine.Holding, bool) {
 	p := n.plan.Load()
 	if p == nil {
 		return engine.Holding{}, false
 	}
-	runs := p.output.Wired()
-	if tracked, ok := p.built.(engine.Tracked); ok {
-		runs = tracked.Runs(track)
+	return p.holding, n.runs(track) && n.flow.mayRun(p.holding)
+}
+
+// runs reports whether a track's entries may run, in any process.
+func (n *node) runs(track string) bool {
+	p := n.plan.Load()
+	if p == nil || p.revision.retired() || n.flow.held.Load() || n.state.Paused.Load() {
+		return false
 	}
-	return p.holding, runs && !p.revision.retired() && !n.flow.held.Load() && !n.state.Paused.Load()
+	if tracked, ok := p.built.(engine.Tracked); ok {
+		return tracked.Runs(track)
+	}
+	return p.output.Wired()
 }
 
 // Blocked holds the workers back while commits are behind or a holder ahead is full.

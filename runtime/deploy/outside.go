@@ -25,9 +25,10 @@ func (o *outside) start(d *Deployer, name string, key engine.NodeKey, host queue
 	close(o.ready)
 }
 
+// runs leaves the work to the leader, whose memory then knows a lane's failures and a channel's pace.
 func (o *outside) runs() bool {
 	<-o.ready
-	return !o.deployer.held.Load()
+	return !o.deployer.held.Load() && o.deployer.store.Leads()
 }
 
 // Blocked holds the workers back while commits are behind.

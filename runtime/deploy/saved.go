@@ -23,6 +23,8 @@ type deployment struct {
 	Revision int  `json:"revision"`
 	Stopped  bool `json:"stopped,omitempty"`
 	Paused   bool `json:"paused,omitempty"`
+	// Starts counts the resumes that built the flow anew, so that other processes do that too.
+	Starts int `json:"starts,omitempty"`
 	// NodesPaused holds the nodes that were paused or resumed on their own since the flow last was.
 	NodesPaused map[string]bool `json:"nodesPaused,omitempty"`
 }
@@ -88,27 +90,4 @@ func (d *Deployer) nextRevision(ctx context.Context, flow string) (int, error) {
 		return 1, err
 	}
 	return newest.Items[0].Number + 1, nil
-}
-
-// restore brings back a flow that was deployed before the process started.
-func (d *Deployer) restore(ctx context.Context, document store.Document) error {
-	var saved deployment
-	if err := json.Unmarshal(document.Value, &saved); err != nil {
-		return err
-	}
-	f := d.newFlow(document.ID, saved)
-	if err := f.loadAutoPause(ctx); err != nil {
-		return err
-	}
-	d.list(f.id, f)
-	rev, problem := f.rebuild(ctx, saved.Revision)
-	if problem != nil {
-		f.failure.Store(&problem)
-		f.log.Error().Err(problem).Msg("the flow cannot start; its records are kept")
-	}
-	if rev == nil {
-		return nil
-	}
-	// Even a flow that does not run is installed, so that its callers get 503 and come back.
-	return f.install(ctx, rev, problem == nil && !saved.Stopped)
 }

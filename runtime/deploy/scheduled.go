@@ -36,7 +36,7 @@ func (d *Deployer) ScheduledRetries(ctx context.Context, flowID, nodeID string, 
 	page := store.Page[Scheduled]{Total: entries.Total, Next: entries.Next}
 	for _, e := range entries.Items {
 		holder := holders[e.Holder]
-		_, runs := holder.Holding(e.Track)
+		runs := holder.runs(e.Track)
 		e.Node = holder.id
 		page.Items = append(page.Items, Scheduled{WaitingEntry: e, Flow: holder.flow.id, Paused: !runs})
 	}
@@ -65,6 +65,5 @@ func (d *Deployer) RunNow(ctx context.Context, flowID, nodeID string, exchange r
 		moved, err = d.store.Hasten(ctx, n.state.Key, exchange, time.Now())
 	}
 	x, _ := d.store.Exchange(ctx, exchange) // for none, the holder as a whole is asked
-	_, runs := n.Holding(x.Destination())
-	return Hastened{Retries: moved, Paused: !runs}, err
+	return Hastened{Retries: moved, Paused: !n.runs(x.Destination())}, err
 }

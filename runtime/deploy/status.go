@@ -82,6 +82,9 @@ func (n *node) status(stored engine.Counts) NodeStatus {
 	status := NodeStatus{Counts: stored, Paused: n.state.Paused.Load()}
 	if n.workers == nil {
 		status.Counts = n.state.Counts()
+		if others := n.elsewhere.Load(); others != nil {
+			status.Add(*others)
+		}
 	} else if stored.Waiting > 0 {
 		status.NextDue = n.workers.NextDue().UTC()
 	}

@@ -2,14 +2,13 @@ package exchange
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/store"
@@ -26,24 +25,38 @@ const (
 // job feeds a replay's targets into its lane, no more at a time than can run at once. Its position
 // is stored together with the retries that it starts, so a crash neither skips nor repeats one.
 type job struct {
-	exchanges *Exchanges
-	lane      *deploy.Lane
-	wake      chan struct{}
+	*Exchanges
+	id     record.ID
+	log    zerolog.Logger
+	wake   chan struct{}
+	cancel context.CancelFunc
 
-	// mu is held through a round, so none starts after a pause or a cancellation has answered.
-	mu     sync.Mutex
+	// replay is as the step has read it.
 	replay Replay
+	lane   *deploy.Lane
 	next   time.Time
 }
 
-func (j *job) run(ctx context.Context, log zerolog.Logger) {
+// poke does nothing to a nil job.
+func (j *job) poke() {
+	if j != nil {
+		select {
+		case j.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (j *job) run(ctx context.Context) {
 	for {
 		ended, wait, err := j.step(ctx)
-		if ended || ctx.Err() != nil {
+		switch {
+		case ended || ctx.Err() != nil:
 			return
-		}
-		if err != nil {
-			log.Error().Err(err).Msg("the replay cannot go on now")
+		case errors.Is(err, store.ErrConflict): // someone has steered it meanwhile
+			continue
+		case err != nil:
+			j.log.Error().Err(err).Msg("the replay cannot go on now")
 			wait = time.After(storePause)
 		}
 		select {
@@ -57,28 +70,43 @@ func (j *job) run(ctx context.Context, log zerolog.Logger) {
 
 // step does what is due, and gives what to wait for: nil for a change of state.
 func (j *job) step(ctx context.Context) (ended bool, wait <-chan time.Time, err error) {
-	j.mu.Lock()
-	over := j.replay.State == Cancelled || j.replay.Position == j.replay.Total
-	j.mu.Unlock()
-	if over {
+	was := j.replay.State
+	if err := j.read(ctx); err != nil || j.replay.Closed {
+		return err == nil || errors.Is(err, store.ErrNotFound), nil, err
+	}
+	switch {
+	case j.replay.State == Cancelled || j.replay.Position == j.replay.Total:
 		err = j.close(ctx)
 		return err == nil, nil, err
+	case j.replay.State == Paused:
+		return false, nil, nil
+	case was == Paused:
+		j.lane.FailuresInARow.Store(0)
 	}
 	counts, err := j.lane.AwaitAtMost(ctx, deploy.LaneWorkers-1)
 	if err != nil {
 		return false, nil, err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	switch failures := j.lane.FailuresInARow.Load(); {
-	case j.replay.State != Running:
-		return false, nil, nil
-	case failures >= PauseAfter:
-		return false, nil, j.save(ctx, Paused, fmt.Sprintf("%d attempts in a row failed", failures))
-	case !time.Now().Before(j.next):
+	if failures := j.lane.FailuresInARow.Load(); failures >= PauseAfter {
+		j.replay.State, j.replay.Message = Paused, fmt.Sprintf("%d attempts in a row failed", failures)
+		_, err = j.store.Change(ctx, j.replay.change())
+		return false, nil, err
+	}
+	if !time.Now().Before(j.next) {
 		err = j.startRound(ctx, deploy.LaneWorkers-counts.Waiting)
 	}
 	return false, time.After(time.Until(j.next)), err
+}
+
+func (j *job) read(ctx context.Context) error {
+	replay, err := j.Exchanges.replay(ctx, j.id)
+	if err != nil {
+		return err
+	}
+	if j.replay = replay; !replay.Closed {
+		j.lane, err = j.flows.Lane(ctx, replay.lane())
+	}
+	return err
 }
 
 func (j *job) startRound(ctx context.Context, room int64) error {
@@ -86,12 +114,12 @@ func (j *job) startRound(ctx context.Context, room int64) error {
 	if rate := after.RatePerSecond; rate > 0 {
 		room = min(room, max(1, int64(rate*round.Seconds())))
 	}
-	targets, err := j.targets(ctx, room)
+	targets, err := j.nextTargets(ctx, room)
 	if err != nil {
 		return err
 	}
 	var retries []store.Retry
-	err = j.exchanges.prepare(ctx, targets, after.Terms, func(Skip) {}, func(_ string, retry store.Retry) {
+	err = j.prepare(ctx, targets, after.Terms, func(Skip) {}, func(_ string, retry store.Retry) {
 		retry.Planned = after.CreatedAt
 		retries = append(retries, retry)
 	})
@@ -102,7 +130,6 @@ func (j *job) startRound(ctx context.Context, room int64) error {
 	if err := j.lane.Start(ctx, retries, after.change()); err != nil {
 		return err
 	}
-	j.replay = after
 	if rate := after.RatePerSecond; rate > 0 {
 		started := len(slices.DeleteFunc(retries, func(retry store.Retry) bool { return retry.Refusal != nil }))
 		// Timers fire a little late. Making up for a part of a round keeps the rate; more would be a burst.
@@ -114,10 +141,10 @@ func (j *job) startRound(ctx context.Context, room int64) error {
 	return nil
 }
 
-// targets gives the next ones, up to the end of their piece.
-func (j *job) targets(ctx context.Context, most int64) (ids []record.ID, err error) {
+// nextTargets goes up to the end of their piece.
+func (j *job) nextTargets(ctx context.Context, most int64) (ids []record.ID, err error) {
 	const size = len(record.ID{})
-	piece, err := j.exchanges.store.Document(ctx, targetsKind, j.replay.pieceID(j.replay.Position))
+	piece, err := j.store.Document(ctx, targetsKind, j.replay.pieceID(j.replay.Position))
 	if err != nil {
 		return nil, err
 	}
@@ -134,9 +161,8 @@ func (j *job) close(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	final := j.counted(counts)
+	final := j.replay
+	final.count(counts)
 	if final.Closed = true; final.State != Cancelled {
 		final.State, final.Message = Done, ""
 	}
@@ -144,51 +170,5 @@ func (j *job) close(ctx context.Context) error {
 	for at := int64(0); at < final.Total; at += targetsPerPiece {
 		changes = append(changes, store.Change{Kind: targetsKind, ID: final.pieceID(at)})
 	}
-	if err := j.lane.Remove(context.WithoutCancel(ctx), changes...); err != nil {
-		return err
-	}
-	j.replay = final
-	return nil
-}
-
-func (j *job) counted(counts engine.Counts) Replay {
-	replay := j.replay
-	if !replay.Closed {
-		replay.Succeeded, replay.Failed, replay.Skipped = counts.Succeeded, counts.GaveUp, replay.Position-counts.Entered
-	}
-	return replay
-}
-
-func (j *job) status(ctx context.Context) (Replay, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	counts, err := j.lane.Counts(ctx)
-	return j.counted(counts), err
-}
-
-func (j *job) setState(ctx context.Context, state State) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.replay.State == state {
-		return nil
-	}
-	if j.replay.State == Done || j.replay.State == Cancelled {
-		return ErrReplayEnded
-	}
-	j.lane.FailuresInARow.Store(0)
-	select {
-	case j.wake <- struct{}{}:
-	default:
-	}
-	return j.save(ctx, state, "")
-}
-
-func (j *job) save(ctx context.Context, state State, message string) error {
-	after := j.replay
-	after.State, after.Message = state, message
-	_, err := j.exchanges.store.Change(ctx, after.change())
-	if err == nil {
-		j.replay = after
-	}
-	return err
+	return j.lane.Remove(context.WithoutCancel(ctx), changes...)
 }

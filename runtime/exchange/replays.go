@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
 )
@@ -66,18 +68,24 @@ type Replay struct {
 	Skipped   int64 `json:"skipped"`
 	// Closed says that the three counts are final. Until then they are the lane's.
 	Closed bool `json:"closed,omitempty"`
+
+	// version is that of the document which it was read from.
+	version store.Version
 }
 
+// change fails if someone else has changed the replay since it was read.
 func (r *Replay) change() store.Change {
 	value, _ := json.Marshal(r) // plain values cannot fail
-	return store.Change{Kind: replayKind, ID: r.ID.String(), Value: value}
+	return store.Change{Kind: replayKind, ID: r.ID.String(), Value: value, Expect: r.version}
 }
+
+func (r *Replay) lane() string { return "replay/" + r.ID.String() }
 
 func (r *Replay) pieceID(position int64) string {
 	return fmt.Sprintf("%s/%d", r.ID, position/targetsPerPiece)
 }
 
-// Replays runs the replay jobs.
+// Replays runs the replay jobs. All that they know is in the store, so any process can steer one, and the leader runs it.
 type Replays struct {
 	exchanges *Exchanges
 	log       zerolog.Logger
@@ -93,15 +101,7 @@ type Replays struct {
 func StartReplays(ctx context.Context, exchanges *Exchanges, log zerolog.Logger) (*Replays, error) {
 	r := &Replays{exchanges: exchanges, log: log, open: map[record.ID]*job{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
-	saved, err := r.stored(ctx)
-	r.mu.Lock()
-	for _, replay := range saved {
-		if err == nil && !replay.Closed {
-			err = r.launch(ctx, replay)
-		}
-	}
-	r.mu.Unlock()
-	if err != nil {
+	if err := r.catchUp(ctx); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("read the replays: %w", err)
 	}
@@ -154,63 +154,96 @@ func (r *Replays) Create(ctx context.Context, selection Selection, terms Terms, 
 		changes = append(changes, store.Change{Kind: targetsKind, ID: replay.pieceID(int64(at)), Value: piece})
 	}
 
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.open) >= MaxOpenReplays {
-		return Replay{}, invalid("replays", "%d have not ended, which is the limit; wait for one, or cancel it", len(r.open))
-	}
 	saved, err := r.stored(ctx)
 	if err != nil {
 		return Replay{}, err
+	}
+	if open := len(slices.DeleteFunc(slices.Clone(saved), func(r Replay) bool { return r.Closed })); open >= MaxOpenReplays {
+		return Replay{}, invalid("replays", "%d have not ended, which is the limit; wait for one, or cancel it", open)
 	}
 	for _, old := range saved[min(len(saved), keptReplays-1):] {
 		if old.Closed {
 			changes = append(changes, store.Change{Kind: replayKind, ID: old.ID.String()})
 		}
 	}
-	// Once it is stored it must run, whether or not the caller stays.
-	ctx = context.WithoutCancel(ctx)
 	if _, err := r.exchanges.store.Change(ctx, changes...); err != nil {
 		return Replay{}, err
 	}
-	return replay, r.launch(ctx, replay)
+	r.attend(replay.ID)
+	return replay, nil
 }
 
-// launch needs the lock.
-func (r *Replays) launch(ctx context.Context, replay Replay) error {
-	if err := r.ctx.Err(); err != nil {
-		return err
+// Follow takes in the replays that other processes have started or steered.
+func (r *Replays) Follow(ctx context.Context, news store.News) error {
+	if slices.Contains(news.Kinds, replayKind) {
+		return r.catchUp(ctx)
 	}
-	lane, err := r.exchanges.flows.Lane(ctx, "replay/"+replay.ID.String())
-	if err != nil {
-		return err
-	}
-	j := &job{exchanges: r.exchanges, lane: lane, replay: replay, wake: make(chan struct{}, 1)}
-	r.open[replay.ID] = j
-	r.running.Go(func() {
-		j.run(r.ctx, r.log.With().Stringer("replay", replay.ID).Logger())
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.open, replay.ID)
-	})
 	return nil
 }
 
-func (r *Replays) job(id record.ID) *job {
+func (r *Replays) catchUp(ctx context.Context) error {
+	saved, err := r.stored(ctx)
+	r.mu.Lock()
+	for id, j := range r.open {
+		if slices.ContainsFunc(saved, func(replay Replay) bool { return replay.ID == id && replay.Closed }) {
+			j.cancel()
+		}
+	}
+	r.mu.Unlock()
+	for _, replay := range saved {
+		if err == nil && !replay.Closed {
+			r.attend(replay.ID)
+		}
+	}
+	return err
+}
+
+// attend has a replay's job look at it, and starts that if there is none.
+func (r *Replays) attend(id record.ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.open[id]
+	if j := r.open[id]; j != nil || r.ctx.Err() != nil {
+		j.poke()
+		return
+	}
+	ctx, cancel := context.WithCancel(r.ctx)
+	j := &job{Exchanges: r.exchanges, id: id, log: r.log.With().Stringer("replay", id).Logger(), wake: make(chan struct{}, 1), cancel: cancel}
+	r.open[id] = j
+	r.running.Go(func() {
+		defer cancel()
+		r.exchanges.flows.AsLeader(ctx, j.run)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.open, id)
+	})
+}
+
+func (e *Exchanges) replay(ctx context.Context, id record.ID) (replay Replay, err error) {
+	document, err := e.store.Document(ctx, replayKind, id.String())
+	if replay.version = document.Version; err == nil {
+		err = json.Unmarshal(document.Value, &replay)
+	}
+	return replay, err
+}
+
+func (r *Replay) count(lane engine.Counts) {
+	r.Succeeded, r.Failed, r.Skipped = lane.Succeeded, lane.GaveUp, max(r.Position-lane.Entered, 0)
 }
 
 // Get gives a replay with its counts as they are now, or store.ErrNotFound.
-func (r *Replays) Get(ctx context.Context, id record.ID) (replay Replay, err error) {
-	if j := r.job(id); j != nil {
-		return j.status(ctx)
+func (r *Replays) Get(ctx context.Context, id record.ID) (Replay, error) {
+	replay, err := r.exchanges.replay(ctx, id)
+	if err != nil || replay.Closed {
+		return replay, err
 	}
-	document, err := r.exchanges.store.Document(ctx, replayKind, id.String())
-	if err == nil {
-		err = json.Unmarshal(document.Value, &replay)
+	counts, err := r.exchanges.flows.LaneCounts(ctx, replay.lane())
+	if err == nil && counts == (engine.Counts{}) {
+		// Its lane may have gone since, with its end.
+		if again, err := r.exchanges.replay(ctx, id); err != nil || again.Closed {
+			return again, err
+		}
 	}
+	replay.count(counts)
 	return replay, err
 }
 
@@ -225,17 +258,26 @@ func (r *Replays) List(ctx context.Context) ([]Replay, error) {
 	return replays, err
 }
 
-// SetState pauses, resumes or cancels a replay. Retries that have begun still finish.
+// SetState pauses, resumes or cancels a replay. No retry starts after it has answered; those that have begun still finish.
 func (r *Replays) SetState(ctx context.Context, id record.ID, state State) (Replay, error) {
-	if j := r.job(id); j != nil {
-		if err := j.setState(ctx, state); err != nil {
-			return Replay{}, err
+	var refusal error
+	// As a condition it cannot lose a race with the job's next round.
+	steer := func(cells *engine.Cells, _ *engine.Unit) {
+		cell := engine.Cell{Kind: string(replayKind), ID: id.String()}
+		switch now := engine.Read[Replay](cells, cell).State; now {
+		case state:
+		case "":
+			refusal = store.ErrNotFound
+		case Done, Cancelled:
+			refusal = ErrReplayEnded
+		default:
+			replay := engine.Edit[Replay](cells, cell)
+			replay.State, replay.Message = state, ""
 		}
-		return j.status(ctx)
 	}
-	replay, err := r.Get(ctx, id)
-	if err == nil && replay.State != state {
-		err = ErrReplayEnded
+	if _, err := r.exchanges.store.Commit(ctx, []*engine.Unit{{Conditions: []engine.Condition{steer}}}); err != nil || refusal != nil {
+		return Replay{}, cmp.Or(err, refusal)
 	}
-	return replay, err
+	r.attend(id)
+	return r.Get(ctx, id)
 }

@@ -25,7 +25,10 @@ const (
 type dispatcher struct {
 	*Workers
 	track string
-	size  store.Window
+	// size is the largest window, and records how many the last claim, at claimedAt, asked for.
+	size      store.Window
+	records   int
+	claimedAt time.Time
 
 	wake   chan struct{}
 	synced chan struct{} // it receives only when it has acted on the current settings
@@ -119,7 +122,7 @@ func (d *dispatcher) step() (wait pause, started bool) {
 	if d.reorder.Load() && d.reorder.Swap(false) {
 		d.dropWindow()
 	}
-	if len(d.window) == 0 && !d.claim() {
+	if len(d.window) == 0 && !d.claim(holding.Workers) {
 		return pause{until: d.claimAt}, false
 	}
 	if unblock := d.host.Blocked(); unblock != nil {
@@ -138,12 +141,12 @@ func (d *dispatcher) step() (wait pause, started bool) {
 }
 
 // claim fills the window, and reports whether it holds anything.
-func (d *dispatcher) claim() bool {
+func (d *dispatcher) claim(workers int) bool {
 	now := time.Now()
 	if !d.arrived.Swap(false) && (d.claimAt.IsZero() || now.Before(d.claimAt)) {
 		return false
 	}
-	claimed, err := d.store.Claim(context.Background(), d.key, d.track, now, d.size)
+	claimed, err := d.store.Claim(context.Background(), d.key, d.track, now, d.nextWindow(workers, now))
 	if err != nil {
 		d.log.Error().Err(err).Msg("cannot read the records that wait")
 		d.claimAt = now.Add(claimRetryPause)
@@ -159,6 +162,18 @@ func (d *dispatcher) claim() bool {
 		d.nextDue.Store(claimed.NextDue.UnixMicro())
 	}
 	return len(d.window) > 0
+}
+
+// nextWindow claims about as much as is soon done, and leaves the rest to other processes.
+func (d *dispatcher) nextWindow(workers int, now time.Time) store.Window {
+	const soon = 100 * time.Millisecond
+	if took := now.Sub(d.claimedAt); took < soon {
+		d.records *= 2
+	} else if took > 4*soon {
+		d.records /= 2
+	}
+	d.records, d.claimedAt = min(max(d.records, workers), d.size.Records), now
+	return store.Window{Records: d.records, Bytes: d.size.Bytes}
 }
 
 // pace takes a slot of the rate, or says when the next one is.

@@ -111,6 +111,17 @@ func (w *Workers) GiveBack(e *engine.Entry) {
 	d.poke()
 }
 
+// Key gives the holder's.
+func (w *Workers) Key() engine.NodeKey { return w.key }
+
+// Reclaim gives back the entries that wait in memory, as some of them may be gone from the store.
+func (w *Workers) Reclaim() {
+	for d := range w.dispatchers {
+		d.reorder.Store(true)
+		d.poke()
+	}
+}
+
 // Sync returns once the host's current settings are in force.
 func (w *Workers) Sync() {
 	for d := range w.dispatchers {

@@ -35,8 +35,8 @@ type News struct {
 	Tracks []Track
 	// Unclaimed says that entries which this process has claimed may be gone, or another's.
 	Unclaimed bool
-	// Waiting counts the entries of each holder. It comes about once a second, and is nil between.
-	Waiting map[engine.NodeKey]int64
+	// Counts are all nodes' counters. They come about once a second, and are nil between.
+	Counts map[engine.NodeKey]engine.Counts
 }
 
 // Process is one running Pinflow.

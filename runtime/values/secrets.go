@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -49,23 +48,15 @@ type SecretInfo struct {
 	Updated time.Time
 }
 
-func (v *Values) loadSecrets(ctx context.Context) error {
-	page, err := v.docs.Documents(ctx, secretKind, "", store.Paging{})
-	if err != nil {
-		return err
-	}
-	setting, _ := v.lookupEnv(skipLocked)
-	skip, _ := strconv.ParseBool(setting)
-	for _, doc := range page.Items {
+func (v *Values) loadSecrets(ctx context.Context, mayLock bool) error {
+	return v.secrets.reload(ctx, v.docs, secretKind, func(doc store.Document) (secret, error) {
 		opened, err := v.sealer.open(doc.ID, doc.Value)
-		if err != nil && !skip {
-			return fmt.Errorf("the secret key does not open the stored secret %s: put back the %s file or the PINFLOW_SECRET_KEY "+
+		if opened.locked = err != nil; opened.locked && !mayLock {
+			return opened, fmt.Errorf("the secret key does not open the stored secret %s: put back the %s file or the PINFLOW_SECRET_KEY "+
 				"that it was saved under; if that key is lost, start with %s=true and enter the secrets again", doc.ID, KeyFile, skipLocked)
 		}
-		opened.locked = err != nil
-		v.secrets.items.Store(doc.ID, opened)
-	}
-	return nil
+		return opened, nil
+	})
 }
 
 // Secret gives a stored secret, or else the one from the environment.

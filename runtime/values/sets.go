@@ -21,20 +21,13 @@ type Sets struct {
 	cache cache[map[string]json.RawMessage]
 }
 
-func openSets(ctx context.Context, docs store.Documents, kind store.Kind) (*Sets, error) {
-	s := &Sets{docs: docs, kind: kind}
-	page, err := s.List(ctx, store.Paging{})
-	if err != nil {
-		return nil, err
-	}
-	for _, doc := range page.Items {
-		var values map[string]json.RawMessage
-		if err := json.Unmarshal(doc.Value, &values); err != nil {
-			return nil, fmt.Errorf("the stored %s %q is damaged: %w", kind, doc.ID, err)
+func (s *Sets) reload(ctx context.Context) error {
+	return s.cache.reload(ctx, s.docs, s.kind, func(doc store.Document) (values map[string]json.RawMessage, err error) {
+		if err = json.Unmarshal(doc.Value, &values); err != nil {
+			err = fmt.Errorf("the stored %s %q is damaged: %w", s.kind, doc.ID, err)
 		}
-		s.cache.items.Store(doc.ID, values)
-	}
-	return s, nil
+		return values, err
+	})
 }
 
 func (s *Sets) value(id, key string) (json.RawMessage, bool) {

@@ -6,6 +6,7 @@ package values
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -33,18 +34,12 @@ func Open(ctx context.Context, docs store.Documents, key []byte, lookupEnv func(
 	if lookupEnv == nil {
 		lookupEnv = func(string) (string, bool) { return "", false }
 	}
-	v := &Values{docs: docs, lookupEnv: lookupEnv}
+	v := &Values{docs: docs, lookupEnv: lookupEnv, Globals: &Sets{docs: docs, kind: globalKind}, Partners: &Sets{docs: docs, kind: partnerKind}}
 	var err error
 	if v.sealer, err = newSealer(key); err != nil {
 		return nil, err
 	}
-	if v.Globals, err = openSets(ctx, docs, "global"); err != nil {
-		return nil, err
-	}
-	if v.Partners, err = openSets(ctx, docs, "partner"); err != nil {
-		return nil, err
-	}
-	if err := v.loadSecrets(ctx); err != nil {
+	if err := errors.Join(v.Globals.reload(ctx), v.Partners.reload(ctx), v.loadSecrets(ctx, v.skipsLocked())); err != nil {
 		return nil, err
 	}
 	return v, nil

@@ -53,6 +53,7 @@ type Endpoints struct {
 	writing sync.Mutex
 	// subscribers lists the endpoints by event type, and under no type those that take all.
 	subscribers atomic.Pointer[map[string][]*Endpoint]
+	indexing    sync.Mutex
 	degraded    mirror
 }
 
@@ -71,6 +72,18 @@ func Open(ctx context.Context, s store.Store, v *values.Values, alerts notify.Al
 	return all, all.loadMirror(ctx)
 }
 
+// Kinds are those of the documents that Reload reads.
+var Kinds = []store.Kind{Kind, healthKind}
+
+// Reload takes in what was changed in the store in another way.
+func (all *Endpoints) Reload(ctx context.Context) error {
+	if err := all.registry.Reload(ctx); err != nil {
+		return err
+	}
+	all.index()
+	return all.loadMirror(ctx)
+}
+
 // Get gives one endpoint, or store.ErrNotFound.
 func (all *Endpoints) Get(id string) (Item, error) { return all.registry.Get(id) }
 
@@ -78,6 +91,8 @@ func (all *Endpoints) Get(id string) (Item, error) { return all.registry.Get(id)
 func (all *Endpoints) List() []Item { return all.registry.List() }
 
 func (all *Endpoints) index() {
+	all.indexing.Lock()
+	defer all.indexing.Unlock()
 	subscribers := map[string][]*Endpoint{}
 	for _, item := range all.List() {
 		e := item.Value

@@ -123,6 +123,8 @@ type mirror struct {
 }
 
 func (all *Endpoints) loadMirror(ctx context.Context) error {
+	all.degraded.following.Lock()
+	defer all.degraded.following.Unlock()
 	stored, err := all.store.Documents(ctx, healthKind, "", store.Paging{})
 	if err != nil {
 		return err

@@ -183,11 +183,14 @@ func (t *txn) changedKinds(known map[store.Kind]int64, told *store.News) {
 }
 
 func (t *txn) pollHolders(told *store.News) {
-	told.Waiting = map[engine.NodeKey]int64{}
+	told.Counts = map[engine.NodeKey]engine.Counts{}
+	var holders []engine.NodeKey
 	var track store.Track
-	var count int64
-	t.now(`SELECT node, sum(waiting)::bigint FROM counters GROUP BY node HAVING sum(waiting) > 0`, nil, list(&track.Holder, &count),
-		func() { told.Waiting[track.Holder] = count })
-	t.each(tracksOf+`SELECT holder, track FROM tracks`, list(bigints(slices.Collect(maps.Keys(told.Waiting)))), list(&track.Holder, &track.Name),
-		func() { told.Tracks = append(told.Tracks, track) })
+	var c engine.Counts
+	t.now(`SELECT node, `+sums+` FROM counters GROUP BY node`, nil, append(list(&track.Holder), countFields(&c, nil)...), func() {
+		if told.Counts[track.Holder] = c; c.Waiting > 0 {
+			holders = append(holders, track.Holder)
+		}
+	})
+	t.each(tracksOf+`SELECT holder, track FROM tracks`, list(bigints(holders)), list(&track.Holder, &track.Name), func() { told.Tracks = append(told.Tracks, track) })
 }

@@ -64,14 +64,18 @@ func (t *txn) saveCounts() {
 const sums = `coalesce(sum(entered), 0)::bigint, coalesce(sum(succeeded), 0)::bigint, coalesce(sum(failed), 0)::bigint, coalesce(sum(waiting), 0)::bigint,
 	coalesce(sum(gave_up), 0)::bigint, coalesce(sum(purged), 0)::bigint, coalesce(sum(timed), 0)::bigint, coalesce(sum(parked), 0)::bigint`
 
+// countFields are where sums go.
+func countFields(c *engine.Counts, parked any) []any {
+	return list(&c.Entered, &c.Succeeded, &c.Failed, &c.Waiting, &c.GaveUp, &c.Purged, nil, parked)
+}
+
 // nodes queues the reading of a flow's nodes.
 func (t *txn) nodes(flow string) map[string]store.Node {
 	nodes := map[string]store.Node{}
 	var id string
 	var n store.Node
-	c := &n.Counts
 	t.each(`SELECT id, key, type, s.* FROM nodes, LATERAL (SELECT `+sums+` FROM counters WHERE node = key) s WHERE flow = $1 AND disposal IS NULL`,
-		list(text(flow)), list(&id, &n.Key, &n.Type, &c.Entered, &c.Succeeded, &c.Failed, &c.Waiting, &c.GaveUp, &c.Purged, nil, &n.Parked),
+		list(text(flow)), append(list(&id, &n.Key, &n.Type), countFields(&n.Counts, &n.Parked)...),
 		func() { nodes[id] = n })
 	return nodes
 }
