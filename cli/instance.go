@@ -17,6 +17,7 @@ import (
 	"pinflow/runtime"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/notify"
+	"pinflow/runtime/schedule"
 	"pinflow/runtime/store"
 	"pinflow/runtime/store/bolt"
 	"pinflow/runtime/store/postgres"
@@ -28,15 +29,19 @@ const drainTime = 10 * time.Second
 
 // engineFlags are the flags of the commands that run flows.
 type engineFlags struct {
-	AllowHost            []string `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
-	MaxRetryAfterSeconds uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
-	MaxDiskMB            uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
-	HistoryDays          float64  `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
-	PayloadDays          float64  `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
-	NotifierQuietMinutes float64  `default:"5" help:"After a notification, more of the same are only counted for this long; 0 sends every one."`
-	LogLevel             string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
-	Salvage              bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
-	CPUProfile           string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
+	AllowHost                   []string `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
+	MaxRetryAfterSeconds        uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
+	MaxDiskMB                   uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
+	HistoryDays                 float64  `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
+	PayloadDays                 float64  `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
+	NotifierQuietMinutes        float64  `default:"5" help:"After a notification, more of the same are only counted for this long; 0 sends every one."`
+	ReceiveAttemptRetentionDays float64  `default:"30" help:"How long the history of a schedule's runs is kept."`
+	LogLevel                    string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
+	Salvage                     bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
+	CPUProfile                  string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
+
+	// schedulesOnce is set by the command run, which does not wait for the clock.
+	schedulesOnce bool
 }
 
 // maxDays keeps a number of days within what a duration holds.
@@ -48,6 +53,9 @@ func (f *engineFlags) Validate() error {
 	}
 	if !(f.NotifierQuietMinutes >= 0 && f.NotifierQuietMinutes <= flows.MaxQuietMinutes) {
 		return fmt.Errorf("--notifier-quiet-minutes must be from 0 to %d", flows.MaxQuietMinutes)
+	}
+	if !(f.ReceiveAttemptRetentionDays > 0 && f.ReceiveAttemptRetentionDays <= maxDays) {
+		return fmt.Errorf("--receive-attempt-retention-days must be above 0, and at most %d", maxDays)
 	}
 	return nil
 }
@@ -106,6 +114,7 @@ func (f *engineFlags) start(p *program, dataDir, storeURL string, options nodes.
 		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
 		Retention:    deploy.Retention{Chains: days(f.HistoryDays), Payloads: days(f.PayloadDays)},
 		Notify:       notify.Settings{PublicURL: options.PublicURL, Quiet: time.Duration(f.NotifierQuietMinutes * float64(time.Minute))},
+		Schedules:    schedule.Options{Retention: days(f.ReceiveAttemptRetentionDays), Once: f.schedulesOnce},
 		Hold:         true,
 	})
 	if err != nil {

@@ -25,7 +25,7 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `Ends when the sources are read and nothing waits that can still run. With dead letters, or when it is interrupted, it keeps its store, says where, and exits 1. Only the flow writes to standard output.
+	return `Ends when the sources are read and nothing waits that can still run. Each schedule runs once, without waiting for its time. With dead letters, or when it is interrupted, it keeps its store, says where, and exits 1. Only the flow writes to standard output.
 
 Examples:
 
@@ -87,6 +87,7 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	folder := files.Options{Dir: c.Files, Stdin: os.Stdin, Stdout: newFlowOutput(abort)}
+	c.Engine.schedulesOnce = true
 	in, err := c.Engine.start(p, dataDir, "", nodes.Options{Files: folder})
 	if err != nil {
 		return outcome{}, err
@@ -123,7 +124,7 @@ func (in *instance) finish(ctx context.Context, flow string) error {
 		return err
 	}
 	in.Flows.Begin()
-	return cmp.Or(in.Flows.Finish(ctx), in.Notify.Settle(ctx))
+	return cmp.Or(in.RunToEnd(ctx, flow), in.Notify.Settle(ctx))
 }
 
 // flowOutput is standard output for a run, which cannot go on once nobody reads it.

@@ -59,11 +59,17 @@ func Delete[T any](c *Cells, cell Cell) {
 	*open[T](c, cell) = openCell{value: new(T), changed: true, deleted: true}
 }
 
-// Resolve runs a unit's conditions, and those that they add, and sets its Then.
+// Resolve runs a unit's conditions, and those that they add, sets its Then, and counts what gave up in its run.
 func (c *Cells) Resolve(unit *Unit) {
-	if unit.Then = nil; len(unit.Conditions) == 0 {
-		return
+	if unit.Then = nil; len(unit.Conditions) > 0 {
+		c.decide(unit)
 	}
+	for trace, why := range unit.losses {
+		c.Lose(trace, why)
+	}
+}
+
+func (c *Cells) decide(unit *Unit) {
 	then := &Unit{Flow: unit.Flow, Revision: unit.Revision}
 	unit.Then = then
 	for _, condition := range unit.Conditions {

@@ -69,9 +69,7 @@ func (h *Hop) End(files []Syncer) (Result, []Syncer) {
 	if h.graph.observers != nil && !h.interrupted {
 		h.tellObservers()
 	}
-	for _, finder := range h.finders {
-		finder.StageFindings(h.unit)
-	}
+	h.StageFindings()
 	result := Result{Reply: h.reply, Interrupted: h.interrupted}
 	spare := h.unit
 	for _, file := range spare.Files {
@@ -91,12 +89,17 @@ func (h *Hop) End(files []Syncer) (Result, []Syncer) {
 
 // RunSource sends a source's record to its Output. After a failure, what the branch staged is rolled back.
 func (h *Hop) RunSource(out *Output, r record.Record) Branch {
-	r.Trace.Source, r.Trace.Correlation = out.node.id, r.ID
-	h.delivery = r.ID
 	out.node.state.Entered.Add(1)
-	branch := h.Run(out, r)
+	branch := h.RunUncounted(out, r)
 	h.count(out.node.state, branch.Error)
 	return branch
+}
+
+// RunUncounted is RunSource for a record that the source's counters leave out, such as a summary.
+func (h *Hop) RunUncounted(out *Output, r record.Record) Branch {
+	r.Trace.Source, r.Trace.Correlation = out.node.id, r.ID
+	h.delivery = r.ID
+	return h.Run(out, r)
 }
 
 // Unreadable gives the failed branch for a record that its source could not read.

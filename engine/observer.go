@@ -9,7 +9,7 @@ import (
 type Observer interface {
 	// Observe is called as a hop ends that has results or stages anything, and may add conditions to its unit.
 	// A result is an attempt behind a holder that retries, or the outcome of a hop that has none and hands its
-	// record to no holder. One that is not recorded has no ID.
+	// record to no holder or receiver. One that is not recorded has no ID.
 	Observe(unit *Unit, results []Attempt)
 }
 
@@ -27,7 +27,7 @@ func (h *Hop) Unrecorded(branch Branch) {
 
 func (h *Hop) tellObservers() {
 	u := h.unit
-	if h.results = append(h.results, u.Attempts...); h.results == nil && h.origin.Output != nil && len(u.Entries) == 0 {
+	if h.results = append(h.results, u.Attempts...); h.results == nil && h.origin.Output != nil && len(u.Entries) == 0 && h.finders == nil {
 		h.Unrecorded(h.origin)
 	}
 	for _, o := range h.graph.observers {

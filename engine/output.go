@@ -100,7 +100,10 @@ func (h *Hop) call(w *wire, r *record.Record) *record.Error {
 	}
 	var failure *record.Error
 	if err != nil {
-		failure = h.raise(n.id, err)
+		if failure = h.raise(n.id, err); n.about.Traits.Source {
+			failure = new(*failure)
+			failure.Receiving = true
+		}
 	}
 	if counted {
 		h.count(n.state, failure)

@@ -11,6 +11,17 @@ func (g *Graph) Behind(id string) []string {
 	return g.walk(id, func(*Output) bool { return true })
 }
 
+// InRunOf lists the nodes that can get records of a source's run: those behind its Output, up to any that gathers records.
+func (g *Graph) InRunOf(id string) (reached []string) {
+	passesOn := func(out *Output) bool { return !out.node.about.Traits.Gathers }
+	for _, w := range g.Output(id).wires {
+		if reached = append(reached, w.to.id); !w.to.about.Traits.Gathers {
+			reached = append(reached, g.walk(w.to.id, passesOn)...)
+		}
+	}
+	return reached
+}
+
 // HoldersAhead lists the holders that must have room before a hop starts at a node:
 // those that the hop can reach, less those in the node's own cycle, which only it can drain.
 func (g *Graph) HoldersAhead(id string) []string {

@@ -35,18 +35,6 @@ func (h *Hop) Found(out *Output, run record.ID, found Found) {
 // Called reports whether anything is wired to one of the node's input pins.
 func (s *Setup) Called() bool { return s.node.called }
 
-// Tally is what a run has come to so far. Only a run that opens its TallyCell is counted.
-type Tally struct {
-	Open bool `json:"open,omitempty"`
-	// Received says that a receiver has reported.
-	Received bool `json:"received,omitempty"`
-	Found
-	GaveUp int64 `json:"gaveUp"`
-}
-
-// TallyCell names the cell of a run's Tally.
-func TallyCell(run record.ID) Cell { return Cell{Kind: "tally", ID: run.String()} }
-
 // findings are what a node has found and not yet staged.
 type findings struct {
 	mu    sync.Mutex
@@ -76,4 +64,11 @@ func (s *NodeState) StageFindings(unit *Unit) {
 		})
 	}
 	s.findings.byRun = nil
+}
+
+// StageFindings stages what the hop's receivers have found, for a condition that follows to read. End does so too.
+func (h *Hop) StageFindings() {
+	for _, finder := range h.finders {
+		finder.StageFindings(h.unit)
+	}
 }

@@ -49,6 +49,8 @@ type Traits struct {
 	Testable bool `json:"testable,omitempty"`
 	// ChannelOnly writes a notification's message. It is a type of channel, and no flow can use it.
 	ChannelOnly bool `json:"channelOnly,omitempty"`
+	// Scheduled starts runs, by the clock and by a button.
+	Scheduled bool `json:"scheduled,omitempty"`
 	// Injects can be started by a button.
 	Injects bool `json:"injects,omitempty"`
 }

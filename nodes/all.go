@@ -35,6 +35,7 @@ func All(options Options) []*engine.NodeType {
 	pools := database.NewPools(folder, breakers)
 	return []*engine.NodeType{
 		web.In(web.InOptions{PublicURL: options.PublicURL}),
+		logic.Schedule(),
 		files.In(folder),
 		files.SFTPIn(folder),
 		files.FTPIn(folder),

@@ -20,6 +20,7 @@ import (
 	"pinflow/runtime/exchange"
 	"pinflow/runtime/notify"
 	"pinflow/runtime/policy"
+	"pinflow/runtime/schedule"
 	"pinflow/runtime/store"
 	"pinflow/runtime/suggest"
 	"pinflow/runtime/values"
@@ -42,6 +43,7 @@ type Options struct {
 	MaxDiskBytes int64
 	Retention    deploy.Retention
 	Notify       notify.Settings
+	Schedules    schedule.Options
 	// Hold keeps workers and self-starting sources waiting until Flows.Begin.
 	Hold bool
 }
@@ -64,6 +66,7 @@ type Runtime struct {
 	Brand     *brand.Brand
 
 	log                         zerolog.Logger
+	schedules                   *schedule.Schedules
 	stopSweeping, stopFollowing func()
 }
 
@@ -87,10 +90,11 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Webhooks, err = webhook.Open(ctx, o.Store, r.Values, r.Notify, o.Log); err != nil {
 		return nil, err
 	}
+	r.schedules = schedule.New(o.Store, o.Schedules)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{
 		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Refresh: r.Refresh,
-		Services: []any{o.Store, r.Notify, r.Policies, r.Webhooks},
+		Services: []any{o.Store, r.schedules, r.Notify, r.Policies, r.Webhooks},
 		Log:      o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
 	})
 	if err != nil {

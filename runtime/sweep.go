@@ -15,7 +15,7 @@ const (
 	sweepPage  = 100
 )
 
-// startSweeping removes typed secrets that are of no more use, until stop is called.
+// startSweeping removes typed secrets and states of schedules that are of no more use, until stop is called.
 func (r *Runtime) startSweeping(log zerolog.Logger) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var sweeping sync.WaitGroup
@@ -29,6 +29,9 @@ func (r *Runtime) startSweeping(log zerolog.Logger) (stop func()) {
 			err := r.Values.Sweep(ctx, func(show func([]byte)) error { return r.eachFlowFile(ctx, show) })
 			if err != nil && ctx.Err() == nil {
 				log.Error().Err(err).Msg("cannot remove unused secrets")
+			}
+			if err := r.schedules.Sweep(ctx); err != nil && ctx.Err() == nil {
+				log.Error().Err(err).Msg("cannot remove what removed schedules left")
 			}
 		}
 	})

@@ -60,6 +60,8 @@ func newServer(o Options) *server {
 	s.retryRoutes()
 	s.replayRoutes()
 	s.scheduledRoutes()
+	s.scheduleRoutes()
+	s.templateRoute()
 	s.auditRoute()
 	s.policyRoutes()
 	s.channelRoutes()

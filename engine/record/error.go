@@ -48,6 +48,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Outage says that the machine is at fault and the next record would fail alike. It is not stored.
 	Outage bool
+	// Receiving says that a receiver failed, which still has all that it did not pass on. It is not stored.
+	Receiving bool
 	// Reason says why a retry gave up.
 	Reason string
 	// Causes are the errors beneath this one, each as "{type}: {message}".

@@ -58,6 +58,12 @@ func (l *ledger) hasEnded(run record.ID) bool {
 	return slices.Contains(l.Ended, run) || !isOpen && bytes.Compare(run[:], l.Horizon[:]) <= 0
 }
 
+// HasRows implements engine.RowKeeper. A run that has ended may still have files to put in place.
+func (n *outNode) HasRows(run record.ID) (bool, error) {
+	l, err := recallLedger(n.inlet)
+	return n.stdout != nil || slices.Contains(l.Ended, run) || slices.ContainsFunc(l.Open, func(o openRun) bool { return o.Run == run }), err
+}
+
 // open reports whether the run is new to the ledger.
 func (l *ledger) open(run openRun) bool {
 	if slices.Contains(l.Open, run) {

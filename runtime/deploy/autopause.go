@@ -56,7 +56,7 @@ func (c streakCounter) count(cells *engine.Cells, then *engine.Unit, result *eng
 		if streak.Failures > 0 {
 			engine.Delete[AutoPause](cells, cell)
 		}
-	case result.Error.Node == result.Source: // the source could not receive, which a pause would not mend
+	case result.Error.Receiving || result.Error.Node == result.Source: // the source could not receive, which a pause would not mend
 	default:
 		streak = engine.Edit[AutoPause](cells, cell)
 		if streak.Failures++; streak.Failures < c.document.AutoPauseAfter {

@@ -203,6 +203,15 @@ func (d *Deployer) Built(id string) (nodes []engine.Node) {
 	return nodes
 }
 
+// BuiltNode gives one node of a deployed flow.
+func (d *Deployer) BuiltNode(flowID, nodeID string) (engine.Node, error) {
+	_, p, err := d.node(flowID, nodeID, func(*plan) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return p.built, nil
+}
+
 // Properties lists the names of the deployed flows' promoted properties.
 func (d *Deployer) Properties() (names []string) {
 	for _, f := range d.all() {

@@ -175,8 +175,19 @@ func (n *node) EndRun(ctx context.Context, run record.ID) error {
 		return err
 	}
 	defer p.revision.leave()
+	return n.endWatches(p, run, true)
+}
+
+func (n *node) endWatches(p *plan, run record.ID, all bool) (err error) {
 	for _, id := range n.runWatchers(p) {
-		if failure := p.revision.graph.Node(id).(engine.RunWatcher).EndRun(run); failure != nil {
+		watcher, concerned, failure := p.revision.graph.Node(id).(engine.RunWatcher), true, error(nil)
+		if keeper, keeps := watcher.(engine.RowKeeper); keeps && !all {
+			concerned, failure = keeper.HasRows(run)
+		}
+		if concerned {
+			failure = watcher.EndRun(run)
+		}
+		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, failure))
 		}
 	}
@@ -185,10 +196,10 @@ func (n *node) EndRun(ctx context.Context, run record.ID) error {
 
 // runWatchers gives their ids, sorted, so that a run that ends again after a crash does so in the same order.
 func (n *node) runWatchers(p *plan) []string {
-	watchers := slices.DeleteFunc(p.revision.graph.Behind(n.id), func(id string) bool {
+	watchers := slices.DeleteFunc(p.revision.graph.InRunOf(n.id), func(id string) bool {
 		_, watches := p.revision.graph.Node(id).(engine.RunWatcher)
 		return !watches
 	})
 	slices.Sort(watchers)
-	return watchers
+	return slices.Compact(watchers)
 }

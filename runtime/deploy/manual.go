@@ -95,8 +95,9 @@ func (r *revision) markEndedRun(trace *record.Trace) (err error) {
 	if trace.Run.IsZero() {
 		return nil
 	}
-	if r.nodes[trace.Source] != nil {
-		if source, ok := r.graph.Node(trace.Source).(engine.RunSource); ok {
+	// A receiver's rows belong to the run of the schedule that called it.
+	for id := range r.nodes {
+		if source, ok := r.graph.Node(id).(engine.RunSource); ok && !open && err == nil {
 			open, err = source.InRun(trace.Run)
 		}
 	}

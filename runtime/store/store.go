@@ -20,6 +20,8 @@ type Store interface {
 	Cluster
 	// BytesInUse is the size of the pages that hold data. It is cheap.
 	BytesInUse(ctx context.Context) (int64, error)
+	// Shared reports whether other processes can use the store at the same time. If not, their leases are void.
+	Shared() bool
 	Close() error
 }
 
@@ -76,7 +78,7 @@ type Work interface {
 	// and counts those that were not due yet. It works in batches. No entry that is due after now may be claimed meanwhile.
 	Hasten(ctx context.Context, holder engine.NodeKey, exchange record.ID, now time.Time, tracks ...string) (int64, error)
 	// Purge removes and counts the entries that a holder has now in some tracks, or in all, claimed ones too, and finishes
-	// their chains. It works in batches, between which commits go on.
+	// their chains. Like Dispose, it has Cells.Lose count each in its run. It works in batches, between which commits go on.
 	Purge(ctx context.Context, holder engine.NodeKey, tracks ...string) (int64, error)
 	// WaitingInRun counts the entries whose record has that Trace.Run. It may stop counting at a thousand.
 	WaitingInRun(ctx context.Context, run record.ID) (int64, error)

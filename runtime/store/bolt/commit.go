@@ -12,13 +12,13 @@ import (
 func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error) {
 	waiting := map[engine.NodeKey]int64{}
 	err := s.write(ctx, func(t *txn) error {
-		now, wrote, cells := time.Now(), false, engine.Cells{Load: t.cell}
+		now, wrote := time.Now(), false
 		for _, unit := range units {
 			unit.Then, unit.Woke = nil, nil
 			if unit.Outcome, unit.Earlier = t.admit(unit, now); unit.Outcome != engine.Committed {
 				continue
 			}
-			cells.Resolve(unit)
+			t.cells.Resolve(unit)
 			for part := range unit.Parts {
 				t.apply(part, now)
 				wrote = wrote || part.Writes()
@@ -26,7 +26,7 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 			t.advanceOrders()
 			unit.Woke, t.woke = t.woke, nil
 		}
-		wrote = t.saveCells(&cells) || wrote
+		wrote = t.saveCells() || wrote
 		rules.EachHolder(units, func(key engine.NodeKey) { waiting[key] = t.node(key).counts.Waiting })
 		if !wrote {
 			return errUnchanged

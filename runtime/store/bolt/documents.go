@@ -108,9 +108,12 @@ func (t *txn) cell(cell engine.Cell) []byte {
 	return doc.Value
 }
 
+func (t *txn) Cells() *engine.Cells { return &t.cells }
+
 // saveCells reports whether any had changed.
-func (t *txn) saveCells(cells *engine.Cells) bool {
-	changes, err := store.CellChanges(cells)
+func (t *txn) saveCells() bool {
+	changes, err := store.CellChanges(&t.cells)
+	t.cells = engine.Cells{Load: t.cell}
 	if t.check(err); err != nil || changes == nil {
 		return false
 	}

@@ -93,9 +93,11 @@ func (s *Store) transact(t *txn, change func(*txn) error) (err error) {
 		return err
 	}
 	defer func() { _ = t.tx.Rollback() }()
+	t.cells.Load = t.cell
 	if err := t.result(change(t)); err != nil {
 		return err
 	}
+	t.saveCells()
 	t.advanceOrders()
 	t.saveNodes()
 	t.saveRuns()
@@ -174,3 +176,6 @@ func (s *Store) Close() error {
 	})
 	return errors.Join(err, s.db.Close())
 }
+
+// Shared implements store.Store. The file's lock keeps every other process out.
+func (*Store) Shared() bool { return false }

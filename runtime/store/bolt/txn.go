@@ -26,6 +26,8 @@ type txn struct {
 	runs   map[record.ID]int64
 	orders map[record.Order]int64
 	moves  []move
+	// cells are saved once, at the end.
+	cells engine.Cells
 	// woke gathers the holders in which entries were unparked.
 	woke []engine.NodeKey
 }

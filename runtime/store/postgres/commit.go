@@ -78,7 +78,7 @@ func (s *Store) settleDoubt(ctx context.Context) error {
 
 // sharesState reports whether a unit depends on more than its own entry and chain.
 func sharesState(unit *engine.Unit) bool {
-	return unit.Once != nil || len(unit.Conditions)+len(unit.Actions)+len(unit.Taken)+len(unit.Marks) > 0 ||
+	return unit.Once != nil || len(unit.Conditions)+len(unit.Actions)+len(unit.Taken)+len(unit.Marks) > 0 || unit.LosesInRun() ||
 		unit.Claimed != nil && unit.Claimed.Record.Trace.Order.Queue != 0 ||
 		slices.ContainsFunc(unit.Entries, func(e engine.Entry) bool { return e.Record.Trace.Order.Queue != 0 })
 }
@@ -96,20 +96,16 @@ func plain(unit *engine.Unit) bool { return unit.Once == nil && unit.Taken == ni
 
 func (t *txn) commit(units []*engine.Unit) {
 	removed := t.loadFor(units)
-	now, cells := time.Now(), engine.Cells{Load: t.cell}
+	now := time.Now()
 	for _, unit := range units {
 		unit.Then, unit.Woke = nil, nil
 		if unit.Outcome, unit.Earlier = t.admit(unit, removed, now); unit.Outcome != engine.Committed {
 			continue
 		}
-		cells.Resolve(unit)
+		t.cells.Resolve(unit)
 		for part := range unit.Parts {
 			unit.Woke = append(unit.Woke, t.apply(part, unit.Claimed, now)...)
 		}
-	}
-	changes, err := store.CellChanges(&cells)
-	if t.check(err); changes != nil {
-		t.changeDocuments(changes)
 	}
 	t.advanceOrders()
 	for _, unit := range units {

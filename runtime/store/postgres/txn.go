@@ -37,6 +37,7 @@ type txn struct {
 	orders            map[record.Order]bool
 	woken             map[record.Order]bool
 	marks             map[markID]*storedMark
+	cells             engine.Cells
 	bytes             int64
 	notice            notice
 	atEnd             func()
@@ -50,6 +51,9 @@ var (
 	sharing   = []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, fmt.Sprintf(`SELECT pg_advisory_xact_lock_shared(%d)`, writeLock)}
 	exclusive = []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, writeLock)}
 )
+
+// Shared implements store.Store.
+func (*Store) Shared() bool { return true }
 
 func (s *Store) read(ctx context.Context, look func(*txn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -77,6 +81,7 @@ func (s *Store) transact(ctx context.Context, begin []string, do func(*txn) erro
 		live: map[engine.NodeKey]bool{}, counts: map[engine.NodeKey]*counts{},
 		orders: map[record.Order]bool{}, woken: map[record.Order]bool{}, marks: map[markID]*storedMark{},
 	}
+	t.cells.Load = t.cell
 	for _, statement := range begin {
 		t.batch.Queue(statement)
 	}
@@ -93,7 +98,13 @@ func (s *Store) transact(ctx context.Context, begin []string, do func(*txn) erro
 	return nil
 }
 
+func (t *txn) Cells() *engine.Cells { return &t.cells }
+
 func (t *txn) finish() {
+	changes, err := store.CellChanges(&t.cells)
+	if t.check(err); changes != nil {
+		t.changeDocuments(changes)
+	}
 	t.advanceOrders()
 	t.flush()
 	t.saveCounts()

@@ -47,6 +47,8 @@ type Tables interface {
 	List(c Chain)
 	Unlist(c Chain)
 
+	// Cells are saved with the transaction.
+	Cells() *engine.Cells
 	// Missing fails the transaction, as something that must be there is not.
 	Missing(what string, id record.ID)
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"pinflow/engine/record"
 	"pinflow/runtime/store"
 )
+
+var errTakenAway = errors.New("the record was removed while it waited")
 
 // Owner names a holder in a dead letter.
 type Owner struct {
@@ -18,6 +21,7 @@ type Owner struct {
 
 // Strand makes a dead letter of an entry whose holder is gone, unless it has been one.
 func (t Chains) Strand(e *engine.Entry, holder Owner, now time.Time) {
+	t.lose(e)
 	c, found := t.Chain(e.Chain)
 	if e.Dead || found && c.Fate == engine.Dead {
 		return
@@ -48,6 +52,7 @@ func (t Chains) Strand(e *engine.Entry, holder Owner, now time.Time) {
 
 // Purge finishes the chain of an entry that was purged, and gives what its holder counts for that.
 func (t Chains) Purge(e *engine.Entry, now time.Time) engine.Counts {
+	t.lose(e)
 	if !e.Chain.IsZero() {
 		t.judge(engine.Verdict{Chain: e.Chain, Fate: engine.Finished}, now)
 	}
@@ -55,6 +60,19 @@ func (t Chains) Purge(e *engine.Entry, now time.Time) engine.Counts {
 		return engine.Counts{GaveUp: 1}
 	}
 	return engine.Counts{Purged: 1}
+}
+
+// lose counts an entry that is taken away as one that gave up in its run.
+func (t Chains) lose(e *engine.Entry) {
+	trace := e.Record.Trace
+	if trace.Run.IsZero() || e.GaveUp {
+		return
+	}
+	if e.InChain() {
+		first, _ := t.Exchange(e.Chain)
+		trace.Correlation = first.Correlation
+	}
+	t.Cells().Lose(trace, errTakenAway)
 }
 
 // Discard finishes the chains of those that are dead letters, and counts them.

@@ -15,6 +15,7 @@ export const sections: Section[] = [
   { path: "/scheduled", title: "Scheduled retries", page: lazy(() => import("../pages/scheduled/ScheduledPage")) },
   { path: "/policies", title: "Retry policies", page: lazy(() => import("../pages/policies/PoliciesPage")) },
   { path: "/webhooks", title: "Webhooks", page: lazy(() => import("../pages/webhooks/WebhooksPage")) },
+  { path: "/schedules", title: "Schedules", page: lazy(() => import("../pages/schedules/SchedulesPage")) },
   { path: "/audit", title: "Audit", page: lazy(() => import("../pages/audit/AuditPage")) },
   { path: "/settings", title: "Settings", page: lazy(() => import("../pages/settings/SettingsPage")) },
 ];

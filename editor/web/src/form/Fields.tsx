@@ -86,6 +86,7 @@ export function Fields({ fields, path, value, problems, onChange }: FieldsProps)
       field={field}
       path={pathTo(path, field.name)}
       value={value[keyIn(value, field.name)]}
+      owner={value}
       problems={shared.at(pathTo(path, field.name))}
       onChange={(changed, typedAt) => {
         const rest = changed === undefined ? value : withoutRivals(field, fields, value);

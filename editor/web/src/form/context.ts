@@ -1,5 +1,5 @@
 import { createContext, type ReactNode } from "react";
-import type { Json } from "../api/json";
+import type { Json, JsonObject } from "../api/json";
 import type { FieldSchema, Problem } from "./schema";
 
 /** What a form knows of the place in which it is used. */
@@ -22,6 +22,8 @@ export interface InputProps {
   /** As problems name it, such as Cases[0].When. */
   path: string;
   value: Json | undefined;
+  /** The object that the field is a key of. */
+  owner?: JsonObject;
   problems: Problem[];
   /** In a row of a list or map, the label is only for screen readers. */
   inRow?: boolean;

@@ -6,6 +6,7 @@ import { listPolicies, policiesKey } from "../pages/policies/calls";
 import { InlineGroups } from "../pages/policies/group/InlineGroups";
 import { policyAddress } from "../pages/policies/model";
 import { NewPolicyDialog } from "../pages/policies/NewPolicyDialog";
+import { SchedulesInput, scheduleRivals, TimeZoneInput } from "../pages/schedules/inputs";
 import type { InputProps } from "./context";
 import type { Referent } from "./ReferenceInput";
 import { type FieldSchema, keyIn, withKey } from "./schema";
@@ -29,17 +30,25 @@ interface Widget {
   Input: ComponentType<InputProps>;
   /** The kind of thing that the widget writes inline, in place of a reference to one. */
   insteadOf?: string;
+  /** The sibling fields that say the same thing in another way. */
+  rivals?: string[];
 }
 
 /** By a field's `widget`. */
-export const widgets = new Map<string | undefined, Widget>([["policy-groups", { Input: InlineGroups, insteadOf: "policy" }]]);
+export const widgets = new Map<string | undefined, Widget>([["policy-groups", { Input: InlineGroups, insteadOf: "policy" }],
+["schedules", { Input: SchedulesInput, rivals: scheduleRivals }],
+["time-zone", { Input: TimeZoneInput }],
+]);
 
 const replaces = (inline: FieldSchema, reference: FieldSchema): boolean =>
   Boolean(reference.refers) && widgets.get(inline.widget)?.insteadOf === reference.refers;
 
 /** Leaves out what cannot be set together with a field. */
 export function withoutRivals(field: FieldSchema, siblings: FieldSchema[], object: JsonObject): JsonObject {
+  const ways = siblings.map(({ name, widget }) => [name, ...(widgets.get(widget)?.rivals ?? [])]);
+  const areWays = (other: FieldSchema): boolean =>
+    other !== field && ways.some((names) => names.includes(field.name) && names.includes(other.name));
   return siblings
-    .filter((other) => replaces(field, other) || replaces(other, field))
+    .filter((other) => replaces(field, other) || replaces(other, field) || areWays(other))
     .reduce((rest, { name }) => withKey([], rest, keyIn(rest, name), undefined), object);
 }

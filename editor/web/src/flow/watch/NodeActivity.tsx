@@ -2,6 +2,8 @@ import { List, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { RunNow } from "../../pages/retrying/RunNow";
+import { runsAddress } from "../../pages/schedules/calls";
+import { RunButton } from "../../pages/schedules/RunButton";
 import { Button } from "../../ui/Button";
 import { count } from "../../ui/format";
 import { Badge } from "../../ui/Notice";
@@ -18,7 +20,7 @@ import { perSecond } from "./rates";
 export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
   const { flow, counts, rate, line, tone, stale, due } = useNodeView(node, type);
   const inject = useInject(flow, node);
-  const { holder, source, injects, queues } = type.traits;
+  const { holder, source, injects, queues, scheduled } = type.traits;
   return (
     <section className={`stack activity tone-${tone}`} aria-label="Activity" data-stale={stale || undefined}>
       <div className="row">
@@ -57,6 +59,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
               Inject
             </Button>
           )}
+          {scheduled && <RunButton flow={flow} node={node} />}
           {holder && (
             <Button icon={List} onClick={() => showWaiting(node)}>
               Records
@@ -67,6 +70,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
           {holder && <PurgeButton flow={flow} node={node} />}
         </div>
       )}
+      {counts && scheduled && <Link to={runsAddress(flow, node)}>Show its runs</Link>}
       {counts && <DeadLetterLink flow={flow} node={node} />}
       {type.name === "http-in" && <Address node={node} />}
     </section>

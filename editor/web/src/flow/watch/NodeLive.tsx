@@ -1,6 +1,7 @@
 import { ArrowRight, Check, type LucideIcon, MailWarning, X } from "lucide-react";
 import { type MouseEvent, memo } from "react";
 import { Link } from "wouter";
+import { useRunNow } from "../../pages/schedules/calls";
 import { count, shortCount } from "../../ui/format";
 import { Time } from "../../ui/Time";
 import type { NodeType } from "../model";
@@ -63,6 +64,7 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
             </Link>
           )}
           {rate > 0 && <span className="live-aside">{perSecond(rate)}</span>}
+          {type.traits.scheduled && <RunButton flow={flow} node={node} />}
         </div>
       )}
     </div>
@@ -85,6 +87,15 @@ const InjectButton = memo(function InjectButton({ flow, node }: { flow: string; 
   return (
     <button type="button" className="live-inject nodrag" {...control(() => inject.mutate())}>
       Inject
+    </button>
+  );
+});
+
+const RunButton = memo(function RunButton({ flow, node }: { flow: string; node: string }) {
+  const run = useRunNow(flow, node);
+  return (
+    <button type="button" className="live-inject nodrag" {...control(() => run.mutate())}>
+      Run now
     </button>
   );
 });

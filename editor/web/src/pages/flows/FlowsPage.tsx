@@ -13,6 +13,7 @@ import { Table } from "../../ui/Table";
 import { useParam } from "../../ui/useParam";
 import { flowColumns } from "./columns";
 import { NewFlowDialog } from "./NewFlowDialog";
+import { type Template, TemplateCards } from "./Templates";
 import { useFlows } from "./useFlows";
 
 const ImportDialog = lazy(async () => ({ default: (await import("../../flow/draft/ImportDialog")).ImportDialog }));
@@ -22,7 +23,11 @@ export default function FlowsPage() {
   const [q, setQ] = useParam("q");
   const flows = useFlows({ q, limit: 200 }, 2000);
   const [dialog, setDialog] = useState<"new" | "import" | File>();
-  const close = (): void => setDialog(undefined);
+  const [template, setTemplate] = useState<Template>();
+  const close = (): void => {
+    setDialog(undefined);
+    setTemplate(undefined);
+  };
   useFileDrop(useCallback((file) => setDialog((open) => open ?? file), []));
   const actions = (
     <>
@@ -54,6 +59,7 @@ export default function FlowsPage() {
           </Button>
         </Empty>
       )}
+      {noneAtAll && <TemplateCards onChoose={setTemplate} />}
       {empty && q && (
         <Empty icon={SearchX} title="No flow matches">
           <p>The search looks at names and ids.</p>
@@ -72,7 +78,7 @@ export default function FlowsPage() {
           onEnd={flows.more}
         />
       )}
-      {dialog === "new" && <NewFlowDialog onClose={close} />}
+      {(dialog === "new" || template) && <NewFlowDialog template={template} onClose={close} />}
       <Suspense>
         {dialog && dialog !== "new" && <ImportDialog file={dialog === "import" ? undefined : dialog} onClose={close} />}
       </Suspense>

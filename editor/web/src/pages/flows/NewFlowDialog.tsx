@@ -2,15 +2,24 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { api, body, sendText } from "../../api/client";
+import { type JsonObject, jsonText, parseJson } from "../../api/json";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { ErrorNotice } from "../../ui/Notice";
 import { slug } from "../../ui/slug";
+import { type Template, TemplateChoice } from "./Templates";
 
-export function NewFlowDialog({ onClose }: { onClose: () => void }) {
+const blank = '{"format": 1, "nodes": [], "wires": []}';
+
+export function NewFlowDialog({ template, onClose }: { template?: Template; onClose: () => void }) {
   const [, navigate] = useLocation();
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useState(template?.name ?? "");
+  const [start, setStart] = useState(template);
+  const choose = (chosen: Template | undefined): void => {
+    if (typed === "" || typed === start?.name) setTyped(chosen?.name ?? "");
+    setStart(chosen);
+  };
   const name = typed.trim();
   const create = useMutation({
     meta: { showsError: true },
@@ -19,7 +28,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
       body(
         api.POST(
           "/api/flows/import",
-          sendText(JSON.stringify({ format: 1, id: slug(name, "flow"), name, nodes: [], wires: [] })),
+          sendText(jsonText({ ...(parseJson(start?.file ?? blank) as JsonObject), id: slug(name, "flow"), name })),
         ),
       ),
     onSuccess: ({ id }) => navigate(`/flows/${id}`),
@@ -48,6 +57,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
           />
         )}
       </Field>
+      <TemplateChoice chosen={start} onChoose={choose} />
       <ErrorNotice error={create.error} />
     </Dialog>
   );

@@ -1,0 +1,172 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+
+	"pinflow/engine"
+	"pinflow/engine/record"
+	"pinflow/runtime/journal"
+)
+
+const (
+	leaseFor   = 30 * time.Second
+	renewEvery = leaseFor / 3
+	// handover is how long before its start a revision answers for due times, so that a deploy skips none.
+	handover = 5 * time.Second
+	// maxLate is how late a run still starts, in a process that was held up.
+	maxLate = 5 * time.Minute
+	// maxResumes keeps a run that brings the process down from doing so for ever.
+	maxResumes = 3
+)
+
+// Why due times are missed.
+const (
+	whileBusy   = "The run before was still going"
+	whilePaused = "The schedule was paused"
+	whileDown   = "The flow or the server was not running"
+)
+
+// turn is one change of a schedule's state, inside a commit.
+type turn struct {
+	*Runner
+	state
+	cells *engine.Cells
+	then  *engine.Unit
+	now   time.Time
+}
+
+// change makes a condition of an edit, which costs no write if it changes nothing.
+func (r *Runner) change(edit func(*turn)) engine.Condition {
+	return func(cells *engine.Cells, then *engine.Unit) {
+		before := *engine.Read[state](cells, r.cell())
+		t := &turn{Runner: r, state: before, cells: cells, then: then, now: time.Now().UTC()}
+		if edit(t); t.state != before {
+			*engine.Edit[state](cells, r.cell()) = t.state
+		}
+		r.seen.Store(&t.state)
+	}
+}
+
+// update commits an edit, and gives the state that it left.
+func (r *Runner) update(edit func(*turn)) (after state, err error) {
+	err = r.driver.Decide(r.change(func(t *turn) {
+		edit(t)
+		after = t.state
+	}))
+	return after, err
+}
+
+func (t *turn) write(line run) {
+	t.then.Lines = append(t.then.Lines, journal.Lines(line.ID, line.Attempt, line.Expires, t.journal())...)
+}
+
+func (t *turn) tally(run record.ID) engine.Tally {
+	return *engine.Read[engine.Tally](t.cells, engine.TallyCell(run))
+}
+
+func (t *turn) newLease() lease { return lease{t.schedules.process, t.now.Add(leaseFor)} }
+
+// heldByOther trusts a lease only in a store that another process can be using.
+func (t *turn) heldByOther(l lease) bool {
+	return l.Process != "" && l.Process != t.schedules.process && t.schedules.store.Shared() && t.now.Before(l.Until)
+}
+
+// keepLease renews the lease of the current run, or takes the run over from a process that is gone.
+func (t *turn) keepLease() {
+	switch held := t.Current.Lease; {
+	case !t.running() || t.heldByOther(held):
+	case held.Process == "" || held.Process == t.schedules.process:
+		if held.Until.Sub(t.now) < leaseFor-renewEvery/2 {
+			t.Current.Lease = t.newLease()
+		}
+	case t.Current.Resumes >= maxResumes:
+		t.finish(fmt.Sprintf("The server ended during this run %d times, so it is not taken up again", maxResumes+1))
+	default:
+		cut, next := t.Current, t.Current
+		cut.Result, cut.Error = Interrupted, "The server ended during the run"
+		cut.count(t.tally(cut.RunID))
+		t.write(cut)
+		next.Resumes++
+		t.begin(next)
+	}
+}
+
+// passDueTimes starts a run for the newest due time if it may, and notes all others as missed.
+func (t *turn) passDueTimes(awake time.Time) {
+	if t.Calendar != t.digest {
+		t.Calendar, t.Through = t.digest, t.now
+	}
+	due := t.calendar.between(t.Through, t.now)
+	if due.count == 0 {
+		return
+	}
+	from := t.Through
+	t.Through = due.last
+	switch fresh := !due.last.Before(awake.Add(-handover)) && t.now.Sub(due.last) <= maxLate; {
+	case t.node.Paused.Load():
+		t.miss(due, whilePaused)
+	case !fresh || t.running() && due.first.Before(awake.Add(-handover)):
+		t.miss(due, whileDown)
+	case t.running():
+		t.miss(due, whileBusy)
+	default:
+		t.miss(t.calendar.between(from, due.last.Add(-time.Nanosecond)), whileDown)
+		t.start(Attempt{RunID: record.NewID(t.now), DueAt: due.last})
+	}
+}
+
+func (t *turn) miss(due span, why string) {
+	if due.count == 0 {
+		return
+	}
+	if t.Missed.Error != why || t.Missed.Expires.Sub(t.now) < t.schedules.options.Retention/2 {
+		t.Missed = t.newLine(run{Attempt: Attempt{Result: Missed, Error: why, StartedAt: due.first}})
+	}
+	t.Missed.Missed, t.Missed.DueAt = t.Missed.Missed+due.count, due.last
+	t.write(t.Missed)
+}
+
+// startAsked starts the run that someone asked for, unless one is going.
+func (t *turn) startAsked() {
+	if !t.running() && !t.Asked.IsZero() {
+		t.start(Attempt{RunID: t.Asked, Manual: true})
+		t.Asked = record.ID{}
+	}
+}
+
+func (t *turn) start(a Attempt) {
+	*engine.Edit[engine.Tally](t.cells, engine.TallyCell(a.RunID)) = engine.Tally{Open: true}
+	t.begin(run{Attempt: a, Began: t.now})
+}
+
+// begin makes a new attempt at a run the current one.
+func (t *turn) begin(next run) {
+	next.Result, next.StartedAt, next.Lease = Running, t.now, t.newLease()
+	t.Current, t.Missed = t.newLine(next), run{}
+	t.write(t.Current)
+}
+
+// newLine moves the clock on, so that the lines of one turn keep their order.
+func (t *turn) newLine(line run) run {
+	line.ID, line.Expires = record.NewID(t.now), t.now.Add(t.schedules.options.Retention)
+	t.now = t.now.Add(time.Microsecond)
+	return line
+}
+
+// finish ends the current attempt and its lease. The run stays open until its records have settled.
+func (t *turn) finish(failure string) {
+	ended, tally := t.Current, t.tally(t.Current.RunID)
+	ended.Result, ended.Error, ended.FinishedAt, ended.Lease = Nothing, failure, t.now, lease{}
+	ended.count(tally)
+	t.write(ended)
+	t.note(ended.Attempt, tally.Received)
+	*engine.Edit[run](t.cells, t.openCell(ended.RunID)) = ended
+	t.Current = run{}
+	t.then.After = append(t.then.After, func() { poke(t.opened) })
+}
+
+// owns reports whether an attempt is still this process's to make.
+func (r *Runner) owns(s state, attempt record.ID) bool {
+	return s.running() && s.Current.ID == attempt && s.Current.Lease.Process == r.schedules.process
+}
