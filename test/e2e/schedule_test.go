@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strconv"
 	"testing"
 )
 
@@ -70,4 +71,42 @@ func TestRunMakesOneRunOfEachSchedule(t *testing.T) {
 
 	g.become(always(http.StatusBadGateway))
 	launch(t, dir, "run", "--data", "kept", "flow.json").exits(1, "the run of when failed", "502")
+}
+
+func TestDoneCountsExactlyAcrossKills(t *testing.T) {
+	t.Parallel()
+	const rows, refused = 300, 30
+	g := newTarget(t, func(d delivery) (int, string) {
+		if d.order%(rows/refused) == 0 || d.order%3 == 0 && d.try == 1 {
+			return http.StatusServiceUnavailable, ""
+		}
+		return http.StatusOK, ""
+	})
+	done := newTarget(t, always(http.StatusOK))
+	// So small a Queue makes the reading wait, and both kills fall into it.
+	s := serve(t, flowOf([]node{
+		byHand(), {"read", "file-in", config{"Path": "*.jsonl", "After": "Move", "BatchSize": 1, "SettleSeconds": 0}},
+		{"queue", "queue", config{"MaxSize": 10}}, {"retry", "retry", config{"MaxRetries": 2, "DeltaMilliseconds": 500, "MaxSize": 30}},
+		sendTo("send", g), sendTo("tell", done),
+	}, "when read queue retry send", "when.Done tell"), "--files", ".")
+	files := []string{"", "", "not JSON\n"}
+	for id := range rows {
+		files[id*len(files)/rows] += order(id) + "\n"
+	}
+	for i, content := range files {
+		writeFile(t, s.dir, strconv.Itoa(i)+".jsonl", content)
+	}
+	s.press("orders/nodes/when/run")
+	for _, id := range []int{50, 170} {
+		eventually(t, "the run has come far enough", func() bool { tries, _ := g.seen(id); return tries > 0 })
+		s.kill()
+		s.start()
+	}
+	eventually(t, "the run has settled", func() bool { return s.attempts()[0].SettledAt != "" })
+	equal(t, "summaries", done.callCount(), 1)
+	contains(t, done.deliveries()[0].body, `"files":3,"records":301,"succeeded":270,"gaveUp":31,"error":null`)
+	for id := range rows {
+		_, accepted := g.seen(id)
+		equal(t, "whether "+strconv.Itoa(id)+" arrived", accepted > 0, id%(rows/refused) != 0)
+	}
 }
