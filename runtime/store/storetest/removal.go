@@ -15,6 +15,24 @@ import (
 const severalBatches = 2500
 
 var removalTests = map[string]func(*fixture){
+	"a record that dies or is purged counts once in its run": func(f *fixture) {
+		holder, run := f.deploy(), record.NewID(past)
+		entryOf := func(payload string) engine.Entry {
+			e := engine.Entry{Holder: holder, Node: "hold", Record: recordOf(payload)}
+			e.Record.Trace = record.Trace{Run: run, Correlation: e.Record.ID}
+			return e
+		}
+		f.commit(&engine.Unit{Conditions: []engine.Condition{func(cells *engine.Cells, _ *engine.Unit) {
+			engine.Edit[engine.Tally](cells, engine.TallyCell(run)).Open = true
+		}}})
+		dead, retried := entryOf("dead"), entryOf("retried")
+		attempts := []engine.Attempt{attemptOf(&dead, second(1), engine.Dead), attemptOf(&retried, second(2), engine.Waiting)}
+		attempts[1].Correlation = retried.Record.ID
+		f.commit(&engine.Unit{Flow: flow, Attempts: attempts, Entries: []engine.Entry{retried, entryOf("retried"), entryOf("queued")}})
+		must(f.store.Purge(f.Context(), holder))(f)
+		tally := must(f.store.Document(f.Context(), engine.TallyKind, run.String()))(f)
+		equal(f, "tally", string(tally.Value), `{"open":true,"files":0,"records":0,"gaveUp":3}`)
+	},
 	"a node keeps its key while its id and type stay": func(f *fixture) {
 		first := f.deploy()
 		f.commit(&engine.Unit{Counts: []engine.Count{{Node: first, Counts: engine.Counts{Entered: 2, Waiting: 9}}}})
