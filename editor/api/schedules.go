@@ -54,7 +54,7 @@ func (s *server) listRuns(ctx context.Context, in *struct {
 	NodePath
 	Paging
 },
-) (*answer[List[schedule.Attempt]], error) {
+) (*answer[List[schedule.RunAttempt]], error) {
 	runner, err := s.Schedule(in.ID, in.Node)
 	if err != nil {
 		return nil, s.explain(ctx, in.ID, err)

@@ -21,8 +21,8 @@ const (
 	Missed      Result = "Missed"
 )
 
-// Attempt is a line of a schedule's history: one try at a run, or due times that were missed. This is also its stored form.
-type Attempt struct {
+// RunAttempt is a line of a schedule's history: one try at a run, or due times that were missed. This is also its stored form.
+type RunAttempt struct {
 	ID      record.ID `json:"id"`
 	RunID   record.ID `json:"runId,omitzero" doc:"An interrupted run goes on under the same id."`
 	Result  Result    `json:"result" enum:"Running,Data,Nothing,Failure,Interrupted,Missed"`
@@ -43,7 +43,7 @@ type Attempt struct {
 }
 
 // count takes over a run's numbers so far. A run that called no receiver has one record, its trigger.
-func (a *Attempt) count(tally engine.Tally) {
+func (a *RunAttempt) count(tally engine.Tally) {
 	a.Files, a.Records, a.GaveUp = tally.Files, tally.Records, tally.GaveUp
 	if a.Result == Running || a.Result == Interrupted {
 		return
@@ -64,7 +64,7 @@ func (a *Attempt) count(tally engine.Tally) {
 }
 
 // settle makes the numbers final.
-func (a *Attempt) settle(tally engine.Tally, now time.Time) {
+func (a *RunAttempt) settle(tally engine.Tally, now time.Time) {
 	a.count(tally)
 	// A row that gave up just before a crash is not among those found if its source then lost it.
 	a.Records = max(a.Records, a.GaveUp)
@@ -73,7 +73,7 @@ func (a *Attempt) settle(tally engine.Tally, now time.Time) {
 
 // run is an attempt whose line may still change.
 type run struct {
-	Attempt
+	RunAttempt
 	// Began is when the run's first attempt started.
 	Began   time.Time `json:"began,omitzero"`
 	Expires time.Time `json:"expires"`
@@ -97,7 +97,7 @@ type state struct {
 	// Missed is the line of the times missed since the last run started, which further ones join.
 	Missed run `json:"missed,omitzero"`
 	// Last is the newest attempt that is over. It outlasts its line.
-	Last Attempt `json:"last,omitzero"`
+	Last RunAttempt `json:"last,omitzero"`
 
 	Failures  int    `json:"failures,omitempty"`
 	LastError string `json:"lastError,omitempty"`
@@ -108,7 +108,7 @@ type state struct {
 func (s *state) running() bool { return !s.Current.ID.IsZero() }
 
 // note takes in an attempt as it finishes, and again as it settles. Runs may settle in any order.
-func (s *state) note(a Attempt, received bool) {
+func (s *state) note(a RunAttempt, received bool) {
 	if !older(a.ID, s.Last.ID) {
 		s.Last = a
 	}

@@ -43,7 +43,7 @@ type Overview struct {
 
 	ConsecutiveFailures int         `json:"consecutiveFailures"`
 	LastError           string      `json:"lastError" doc:"A success clears it."`
-	LastRun             Attempt     `json:"lastRun,omitzero"`
+	LastRun             RunAttempt  `json:"lastRun,omitzero"`
 	Missed              int64       `json:"missed" doc:"Due times missed since the last run started."`
 	Reliability         Reliability `json:"reliability"`
 }
@@ -73,7 +73,7 @@ func (r *Runner) Overview(ctx context.Context, stopped bool, flowFailure string)
 		o.Health = Complete
 	}
 	if now.running() {
-		o.LastRun = now.Current.Attempt
+		o.LastRun = now.Current.RunAttempt
 	}
 	err = errors.Join(err, r.bringUpToDate(ctx, &o.LastRun))
 	if err == nil {
@@ -84,8 +84,8 @@ func (r *Runner) Overview(ctx context.Context, stopped bool, flowFailure string)
 
 func (r *Runner) reliability(ctx context.Context) (counted Reliability, err error) {
 	for paging := (store.Paging{Limit: 2 * reliableOver}); ; {
-		page, err := journal.Read[Attempt](ctx, r.schedules.store, r.journal(), paging)
-		finished := slices.DeleteFunc(page.Items, func(a Attempt) bool { return a.Result == Missed || a.Result == Running })
+		page, err := journal.Read[RunAttempt](ctx, r.schedules.store, r.journal(), paging)
+		finished := slices.DeleteFunc(page.Items, func(a RunAttempt) bool { return a.Result == Missed || a.Result == Running })
 		for _, a := range finished[:min(len(finished), reliableOver-counted.Of)] {
 			if counted.Of++; a.Result == Data || a.Result == Nothing {
 				counted.Succeeded++
@@ -98,8 +98,8 @@ func (r *Runner) reliability(ctx context.Context) (counted Reliability, err erro
 }
 
 // Attempts lists the history, newest first.
-func (r *Runner) Attempts(ctx context.Context, paging store.Paging) (store.Page[Attempt], error) {
-	page, err := journal.Read[Attempt](ctx, r.schedules.store, r.journal(), paging)
+func (r *Runner) Attempts(ctx context.Context, paging store.Paging) (store.Page[RunAttempt], error) {
+	page, err := journal.Read[RunAttempt](ctx, r.schedules.store, r.journal(), paging)
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		err = r.bringUpToDate(ctx, &page.Items[i])
 	}
@@ -107,7 +107,7 @@ func (r *Runner) Attempts(ctx context.Context, paging store.Paging) (store.Page[
 }
 
 // bringUpToDate gives the attempt of an open run its numbers so far.
-func (r *Runner) bringUpToDate(ctx context.Context, a *Attempt) error {
+func (r *Runner) bringUpToDate(ctx context.Context, a *RunAttempt) error {
 	if a.RunID.IsZero() || a.Result == Interrupted || !a.SettledAt.IsZero() {
 		return nil
 	}

@@ -134,7 +134,7 @@ func (r *rig) overview() schedule.Overview {
 }
 
 // attempts gives them oldest first.
-func (r *rig) attempts() []schedule.Attempt {
+func (r *rig) attempts() []schedule.RunAttempt {
 	r.t.Helper()
 	runner, err := r.Runtime.Schedule(r.ID, "when")
 	r.must(err)

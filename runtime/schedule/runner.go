@@ -245,7 +245,7 @@ func (r *Runner) RunOnce(ctx context.Context, settle func(context.Context) error
 	defer r.release()
 	now, err := r.update(func(t *turn) {
 		if t.keepLease(); !t.running() {
-			t.start(Attempt{RunID: record.NewID(t.now), Manual: true})
+			t.start(RunAttempt{RunID: record.NewID(t.now), Manual: true})
 		}
 	})
 	if err == nil {

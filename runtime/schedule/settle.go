@@ -72,7 +72,7 @@ func (r *Runner) settle(ctx context.Context, open run) error {
 	}
 	closing := r.change(func(t *turn) {
 		t.write(open)
-		t.note(open.Attempt, tally.Received)
+		t.note(open.RunAttempt, tally.Received)
 		engine.Delete[run](t.cells, r.openCell(open.RunID))
 		engine.Delete[engine.Tally](t.cells, engine.TallyCell(open.RunID))
 	})

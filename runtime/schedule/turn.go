@@ -58,7 +58,7 @@ func (r *Runner) update(edit func(*turn)) (after state, err error) {
 }
 
 func (t *turn) write(line run) {
-	t.then.Lines = append(t.then.Lines, journal.Lines(line.ID, line.Attempt, line.Expires, t.journal())...)
+	t.then.Lines = append(t.then.Lines, journal.Lines(line.ID, line.RunAttempt, line.Expires, t.journal())...)
 }
 
 func (t *turn) tally(run record.ID) engine.Tally {
@@ -112,7 +112,7 @@ func (t *turn) passDueTimes(awake time.Time) {
 		t.miss(due, whileBusy)
 	default:
 		t.miss(t.calendar.between(from, due.last.Add(-time.Nanosecond)), whileDown)
-		t.start(Attempt{RunID: record.NewID(t.now), DueAt: due.last})
+		t.start(RunAttempt{RunID: record.NewID(t.now), DueAt: due.last})
 	}
 }
 
@@ -121,7 +121,7 @@ func (t *turn) miss(due span, why string) {
 		return
 	}
 	if t.Missed.Error != why || t.Missed.Expires.Sub(t.now) < t.schedules.options.Retention/2 {
-		t.Missed = t.newLine(run{Attempt: Attempt{Result: Missed, Error: why, StartedAt: due.first}})
+		t.Missed = t.newLine(run{RunAttempt: RunAttempt{Result: Missed, Error: why, StartedAt: due.first}})
 	}
 	t.Missed.Missed, t.Missed.DueAt = t.Missed.Missed+due.count, due.last
 	t.write(t.Missed)
@@ -130,14 +130,14 @@ func (t *turn) miss(due span, why string) {
 // startAsked starts the run that someone asked for, unless one is going.
 func (t *turn) startAsked() {
 	if !t.running() && !t.Asked.IsZero() {
-		t.start(Attempt{RunID: t.Asked, Manual: true})
+		t.start(RunAttempt{RunID: t.Asked, Manual: true})
 		t.Asked = record.ID{}
 	}
 }
 
-func (t *turn) start(a Attempt) {
+func (t *turn) start(a RunAttempt) {
 	*engine.Edit[engine.Tally](t.cells, engine.TallyCell(a.RunID)) = engine.Tally{Open: true}
-	t.begin(run{Attempt: a, Began: t.now})
+	t.begin(run{RunAttempt: a, Began: t.now})
 }
 
 // begin makes a new attempt at a run the current one.
@@ -160,7 +160,7 @@ func (t *turn) finish(failure string) {
 	ended.Result, ended.Error, ended.FinishedAt, ended.Lease = Nothing, failure, t.now, lease{}
 	ended.count(tally)
 	t.write(ended)
-	t.note(ended.Attempt, tally.Received)
+	t.note(ended.RunAttempt, tally.Received)
 	*engine.Edit[run](t.cells, t.openCell(ended.RunID)) = ended
 	t.Current = run{}
 	t.then.After = append(t.then.After, func() { poke(t.opened) })

@@ -3,7 +3,7 @@ import { api, body, queryClient, type Schemas } from "../../api/client";
 import { toast } from "../../ui/toast";
 
 export type Schedule = Schemas["Schedule"];
-export type Attempt = Schemas["Attempt"];
+export type Attempt = Schemas["RunAttempt"];
 
 export const schedulesKey = "schedules";
 
