@@ -61,7 +61,10 @@ test("the page shows how runs went", async () => {
   await page.getByText("Daily at 00:00").click();
   await shows(page, /The last run failed: .*<b>down<\/b>/);
   expect(page.url()).toBe(`${server.url}/schedules/nightly/when`);
-  await eventually(() => page.getByRole("table", { name: "Runs" }).locator(".badge").allTextContents()).toEqual(["Failure", "Data"]);
+  await eventually(() => page.getByRole("table", { name: "Runs" }).locator(".badge").allTextContents()).toEqual([
+    "Failure",
+    "Data",
+  ]);
   await checkView(page, "schedule-runs");
 });
 

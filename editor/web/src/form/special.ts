@@ -35,9 +35,10 @@ interface Widget {
 }
 
 /** By a field's `widget`. */
-export const widgets = new Map<string | undefined, Widget>([["policy-groups", { Input: InlineGroups, insteadOf: "policy" }],
-["schedules", { Input: SchedulesInput, rivals: scheduleRivals }],
-["time-zone", { Input: TimeZoneInput }],
+export const widgets = new Map<string | undefined, Widget>([
+  ["policy-groups", { Input: InlineGroups, insteadOf: "policy" }],
+  ["schedules", { Input: SchedulesInput, rivals: scheduleRivals }],
+  ["time-zone", { Input: TimeZoneInput }],
 ]);
 
 const replaces = (inline: FieldSchema, reference: FieldSchema): boolean =>

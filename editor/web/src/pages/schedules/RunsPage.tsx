@@ -16,7 +16,12 @@ import { RunButton } from "./RunButton";
 function noteOf(attempt: Attempt): string {
   const { error = "", missed = 0, dueAt = "", resumes, manual } = attempt;
   if (missed > 0) return missed > 1 ? `${error}: ${counted(missed, "time")}, until ${dateTime(dueAt)}` : error;
-  const notes = [firstLine(error), manual && "Started by hand", resumes && "Taken up again", isOpen(attempt) && "Records still wait"];
+  const notes = [
+    firstLine(error),
+    manual && "Started by hand",
+    resumes && "Taken up again",
+    isOpen(attempt) && "Records still wait",
+  ];
   return notes.filter(Boolean).join(" · ");
 }
 
@@ -26,7 +31,8 @@ function tookOf({ startedAt, finishedAt }: Attempt): string {
   return took < 1000 ? `${took} ms` : duration(took);
 }
 
-const unlessMissed = (figure: (attempt: Attempt) => number) => (attempt: Attempt) => (attempt.missed ? "" : count(figure(attempt)));
+const unlessMissed = (figure: (attempt: Attempt) => number) => (attempt: Attempt) =>
+  attempt.missed ? "" : count(figure(attempt));
 
 const columnsOf = (flow: string): Column<Attempt>[] => [
   { title: "Started", width: 200, cell: ({ startedAt }) => <time dateTime={startedAt}>{dateTime(startedAt)}</time> },
@@ -61,7 +67,11 @@ export function RunsPage({ flow, node }: { flow: string; node: string }) {
     2000,
   );
   return (
-    <Page title={`${flow} · ${node}`} trail={[["Schedules", "/schedules"]]} actions={schedule && <RunButton flow={flow} node={node} />}>
+    <Page
+      title={`${flow} · ${node}`}
+      trail={[["Schedules", "/schedules"]]}
+      actions={schedule && <RunButton flow={flow} node={node} />}
+    >
       <ErrorNotice error={error} />
       {schedule && <Summary {...schedule} />}
       {isPending && <Loading />}
@@ -82,7 +92,8 @@ function Summary(schedule: Schedule) {
       {trouble && <Notice tone="bad">{trouble}</Notice>}
       {consecutiveFailures > 0 && (
         <Notice tone="bad">
-          {consecutiveFailures > 1 ? `The last ${count(consecutiveFailures)} runs` : "The last run"} failed: {firstLine(lastError)}
+          {consecutiveFailures > 1 ? `The last ${count(consecutiveFailures)} runs` : "The last run"} failed:{" "}
+          {firstLine(lastError)}
         </Notice>
       )}
       <div className="schedule-summary">

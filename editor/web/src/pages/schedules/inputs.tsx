@@ -52,7 +52,12 @@ export function SchedulesInput(props: InputProps) {
 function RecurringInput({ row, onChange }: { row: Recurring; onChange: (row: Recurring) => void }) {
   const { Recurrence, Backwards } = row;
   const part = (key: "Days" | "Hours" | "Minutes", from: number, to: number, text: (n: number) => string) => (
-    <select className="input" aria-label={key} value={row[key]} onChange={({ target }) => onChange({ ...row, [key]: Number(target.value) })}>
+    <select
+      className="input"
+      aria-label={key}
+      value={row[key]}
+      onChange={({ target }) => onChange({ ...row, [key]: Number(target.value) })}
+    >
       {(row[key] < from || row[key] > to) && <option>{row[key]}</option>}
       {Array.from({ length: to - from + 1 }, (_, at) => from + at).map((n) => (
         <option key={n} value={n}>
