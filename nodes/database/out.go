@@ -24,7 +24,7 @@ type outConfig struct {
 	Columns    parameters      `help:"With Table: each column and its value. Leave it empty to write the payload's fields."`
 	Key        []string        `help:"With Table: the columns of a unique key. A row that is there already is updated."`
 	Query      expression.Text `example:"UPDATE orders SET state = :state WHERE id = :id" widget:"sql" help:"One SQL statement, with :name for each value."`
-	Parameters parameters      `help:"With Query: the value of each :name, such as {{ payload.id }}."`
+	Parameters parameters      `help:"With Query: the value of each :name."`
 	Into       string          `example:"payload.matches" help:"With Query: where the list of its rows goes. Leave it empty to keep the payload as it is."`
 	Tuning
 }

@@ -200,7 +200,7 @@ func TestNodesShareOneBoundedPool(t *testing.T) {
 	}
 	callers.Wait()
 	r.holds(fmt.Sprintf("SELECT count(*) = %d AND count(DISTINCT pid) <= %d FROM t", 6*poolSize, poolSize), "true")
-	if r.Flow.Close(); len(r.pools.open) > 0 {
+	if r.Close(); len(r.pools.open) > 0 {
 		t.Fatal("a pool stays open")
 	}
 }

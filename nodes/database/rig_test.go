@@ -94,7 +94,7 @@ func (r *rig) send(payload string) (payloads []string) {
 	return payloads
 }
 
-func (r *rig) fails(payload string, kind record.Kind, says string) *record.Error {
+func (r *rig) fails(payload string, kind record.Kind, says string) record.Error {
 	r.t.Helper()
 	_, err := r.Call("in", payload)
 	r.says(err, says)
@@ -102,7 +102,7 @@ func (r *rig) fails(payload string, kind record.Kind, says string) *record.Error
 	if failure.Kind != kind {
 		r.t.Fatalf("%v is of kind %s", err, failure.Kind)
 	}
-	return failure
+	return *failure
 }
 
 func (r *rig) says(err error, text string) {

@@ -95,7 +95,7 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
           They appear as soon as this node has to hold one. Pause it to keep records back.
         </Empty>
       )}
-      {rows.length > 0 && !chosen && <p className="muted">Choose a record to see its payload and last error in full.</p>}
+      {rows.length > 0 && !chosen && <p className="muted">Choose a record to see all of it.</p>}
       {chosen && total > 0 && <Details key={chosen} listed={rows.find((row) => row.key === chosen)} />}
     </Dialog>
   );
