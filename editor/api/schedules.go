@@ -24,7 +24,7 @@ const maxPreviewTimes = 1000
 func (s *server) scheduleRoutes() {
 	route(s, operation("listSchedules", "GET /api/schedules", "List the deployed schedules, with their health"), s.listSchedules)
 	takes[SchedulePreview](s, route(s, operation("previewSchedule", "POST /api/schedules/preview", "Say when a schedule would run"), s.previewSchedule))
-	route(s, operation("runSchedule", "POST /api/flows/{id}/nodes/{node}/run", "Start a schedule's run now, or as soon as the one that is going ends"), s.runSchedule)
+	route(s, operation("runSchedule", "POST /api/flows/{id}/nodes/{node}/run", "Start a schedule's run now, or as soon as the one that is going ends; or roll up an Aggregate"), s.runSchedule)
 	route(s, operation("listRuns", "GET /api/flows/{id}/nodes/{node}/runs", "List a schedule's attempts, newest first"), s.listRuns)
 }
 
@@ -41,11 +41,15 @@ func (s *server) listSchedules(ctx context.Context, in *struct {
 
 // AskedRun names the run that was asked for.
 type AskedRun struct {
-	RunID   record.ID `json:"runId"`
+	RunID   record.ID `json:"runId,omitzero"`
 	Follows bool      `json:"follows" doc:"Another run is going, and this one starts when that ends."`
 }
 
 func (s *server) runSchedule(ctx context.Context, in *nodeAction) (*answer[AskedRun], error) {
+	if s.Flows.Traits(in.ID, in.Node).Gathers {
+		_, err := s.runNodeNow(ctx, in)
+		return &answer[AskedRun]{}, err
+	}
 	run, follows, err := s.RunSchedule(ctx, in.ID, in.Node)
 	return &answer[AskedRun]{AskedRun{run, follows}}, s.actedOn(ctx, in, audit.RunNow, 0, err)
 }

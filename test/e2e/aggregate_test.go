@@ -79,7 +79,7 @@ func TestAParkedRecordHasNoDueTime(t *testing.T) {
 	s.post(order(1)).is(http.StatusAccepted)
 	waiting := decode[struct{ Items []map[string]any }](s.get("/api/flows/orders/nodes/all/waiting"))
 	equal(t, "dueAt", waiting.Items[0]["dueAt"], nil)
-	s.call(http.MethodPost, "/api/flows/orders/nodes/all/runnow", "").ok()
+	s.call(http.MethodPost, "/api/flows/orders/nodes/all/run", "").ok()
 	s.settled("orders")
 	equal(t, "the list", g.deliveries()[0].body, "["+order(1)+"]")
 }
