@@ -93,8 +93,16 @@ func (c *Cells) Changed() (map[Cell][]byte, error) {
 			changed = map[Cell][]byte{}
 		}
 		if changed[cell] = nil; !o.deleted && c.err == nil {
-			changed[cell], c.err = json.Marshal(o.value)
+			changed[cell], c.err = o.encode()
 		}
 	}
 	return changed, c.err
+}
+
+// encode keeps the bytes of a value that is JSON already.
+func (o *openCell) encode() ([]byte, error) {
+	if raw, isRaw := o.value.(*json.RawMessage); isRaw {
+		return *raw, nil
+	}
+	return json.Marshal(o.value)
 }

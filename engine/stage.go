@@ -64,12 +64,13 @@ type Savepoint struct {
 	reply                                                *Reply
 	sentBack                                             *record.Error
 	caughtDead                                           bool
+	state                                                []byte
 }
 
 // Savepoint notes what is staged now.
 func (h *Hop) Savepoint() Savepoint {
 	u := h.unit
-	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Actions), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead}
+	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Actions), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead, h.scope.KnownState()}
 }
 
 // Rollback drops what was staged since a savepoint, but for the record of
@@ -83,7 +84,7 @@ func (h *Hop) Rollback(point Savepoint) {
 	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
 	u.Actions, u.Conditions = u.Actions[:point.actions], u.Conditions[:point.conditions]
 	u.Size, h.reply, h.sentBack = point.size, point.reply, point.sentBack
-	if h.caught != nil {
+	if h.scope.SetState(point.state); h.caught != nil {
 		h.caught.Dead = point.caughtDead
 	}
 	for _, attempt := range dropped {

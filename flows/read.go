@@ -21,9 +21,10 @@ type Catalogue interface {
 
 // Reads says what the expressions in a config string look at.
 type Reads struct {
-	// Record is true for payload, meta, id, error and partner.
+	// Record is true for payload, meta, id, error, state and partner.
 	Record      bool
 	Error       bool
+	State       bool
 	Secrets     []string
 	Expressions int
 }

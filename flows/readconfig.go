@@ -203,7 +203,7 @@ func (c configReader) expressions(field *Field, v *value, at place, bare bool) {
 	}
 	switch {
 	case reads.Record && !field.PerRecord:
-		c.fail(v.line, at, "is worked out once, at deploy, so it can read globals but not payload, meta, id, error or partner")
+		c.fail(v.line, at, "is worked out once, at deploy, so it can read globals but not payload, meta, id, error, state or partner")
 	case reads.Error:
 		c.node.readsError = append(c.node.readsError, errorUse{at, v.line})
 	}

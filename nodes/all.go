@@ -45,6 +45,7 @@ func All(options Options) []*engine.NodeType {
 		logic.Filter(),
 		logic.Switch(),
 		logic.Set(),
+		logic.SetState(),
 		logic.Split(),
 		hold.Aggregate(),
 		logic.Log(),

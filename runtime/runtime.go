@@ -179,5 +179,5 @@ func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Versio
 	if _, err := r.Drafts.Stored(ctx, id); err != nil {
 		return err
 	}
-	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), notify.FlowDeletion(id))...)
+	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), notify.FlowDeletion(id), store.StateChange(id, nil, store.AnyVersion))...)
 }

@@ -52,6 +52,7 @@ func newServer(o Options) *server {
 	s.flowRoutes()
 	s.deployRoutes()
 	s.nodeRoutes()
+	s.stateRoutes()
 	s.tryRoute()
 	s.connectionRoute()
 	s.demoRoutes()

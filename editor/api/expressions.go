@@ -11,6 +11,7 @@ import (
 	"pinflow/engine/expression"
 	"pinflow/engine/record"
 	"pinflow/flows"
+	"pinflow/runtime/store"
 )
 
 const (
@@ -23,7 +24,7 @@ func (s *server) expressionRoutes() {
 	route(s, operation("listFunctions", "GET /api/expressions/functions", "List the functions that expressions can call"), listFunctions)
 	op := operation("evaluateExpression", "POST /api/expressions/evaluate", "Work out a config field for a sample, with every secret as ***")
 	op.MaxBodyBytes = maxEvaluationBytes
-	route(s, op, evaluator{s.Values, make(chan struct{}, 1)}.evaluate)
+	route(s, op, evaluator{s.Values, s.Store, make(chan struct{}, 1)}.evaluate)
 }
 
 func listFunctions(context.Context, *nothing) (*answer[List[string]], error) {
@@ -36,6 +37,7 @@ type Evaluation struct {
 	Kind   flows.FieldKind   `json:"kind" enum:"text,integer,number,condition,expression,value"`
 	Source string            `json:"source" maxLength:"65536" doc:"What the field holds; for a value, its JSON."`
 	Sample *EvaluationSample `json:"sample,omitempty"`
+	Flow   string            `json:"flow,omitempty" maxLength:"200" doc:"The flow whose state is read."`
 }
 
 // EvaluationSample is a record as text, so that its digits stay.
@@ -54,13 +56,18 @@ type Evaluated struct {
 }
 
 type evaluator struct {
-	values expression.Values
+	values    expression.Values
+	documents store.Documents
 	// turn lets one evaluation run at a time, so that typing never takes more than one core from the flows.
 	turn chan struct{}
 }
 
 func (e evaluator) evaluate(ctx context.Context, in *struct{ Body Evaluation }) (*answer[Evaluated], error) {
 	sample, err := in.Body.Sample.record()
+	if err != nil {
+		return nil, err
+	}
+	state, err := store.State(ctx, e.documents, in.Body.Flow)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +79,7 @@ func (e evaluator) evaluate(ctx context.Context, in *struct{ Body Evaluation }) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, evaluationTime)
 	defer cancel()
-	return &answer[Evaluated]{evaluated(expression.Preview(ctx, e.values, in.Body.Kind, in.Body.Source, sample))}, nil
+	return &answer[Evaluated]{evaluated(expression.Preview(ctx, e.values, in.Body.Kind, in.Body.Source, sample, state.Value))}, nil
 }
 
 func evaluated(result []byte, err error) Evaluated {

@@ -52,8 +52,12 @@ func (s *server) try(ctx context.Context, in *struct {
 	if flow == nil {
 		return nil, problems
 	}
+	state, err := s.stateOf(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
 	result, err := trial.Run(ctx, s.Catalogue, trial.Trial{
-		Flow: flow, Problems: problems, Values: s.Values, Services: []any{s.Policies, s.Webhooks}, Limits: s.Limits,
+		Flow: flow, Problems: problems, Values: s.Values, State: state.Value, Services: []any{s.Policies, s.Webhooks}, Limits: s.Limits,
 		Node: in.Body.Node, Payload: []byte(in.Body.Payload), Meta: []byte(in.Body.Meta), Mocks: in.Body.Mocks,
 	})
 	return &answer[TryResult]{TryResult{result}}, err

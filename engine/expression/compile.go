@@ -85,12 +85,14 @@ func (p *program) note(references []*reference) {
 		default:
 			p.reads.Record, p.fromRecord = true, true
 			p.reads.Error = p.reads.Error || ref.variable == varError
+			p.reads.State = p.reads.State || ref.variable == varState
 		}
 	}
 }
 
 func union(a, b flows.Reads) flows.Reads {
 	a.Record, a.Error, a.Expressions = a.Record || b.Record, a.Error || b.Error, a.Expressions+b.Expressions
+	a.State = a.State || b.State
 	for _, name := range b.Secrets {
 		if !slices.Contains(a.Secrets, name) {
 			a.Secrets = append(a.Secrets, name)

@@ -17,12 +17,13 @@ const (
 	varMeta    variable = "meta"
 	varID      variable = "id"
 	varError   variable = "error"
+	varState   variable = "state"
 	varGlobals variable = "globals"
 	varPartner variable = "partner"
 	varSecrets variable = "secrets"
 )
 
-var variables = []variable{varPayload, varMeta, varID, varError, varGlobals, varPartner, varSecrets}
+var variables = []variable{varPayload, varMeta, varID, varError, varState, varGlobals, varPartner, varSecrets}
 
 // usage shows how a variable that cannot be read whole is read, and gives the number of names that it needs.
 func (v variable) usage() (example string, names int) {
@@ -99,6 +100,9 @@ func (l *lookup) raw(s *Scope, names []string) ([]byte, error) {
 		return doc, nil
 	case varError:
 		doc = ErrorJSON(s.failure)
+	case varState:
+		state, err := s.State()
+		return jsonedit.Get(state, l.path), err
 	case varGlobals:
 		if doc, found = s.pool.values.Global(names[0], names[1]); !found && !l.optional {
 			return nil, fmt.Errorf("there is no global %s.%s", names[0], names[1])

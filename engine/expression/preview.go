@@ -27,15 +27,15 @@ type maskedValues struct{ Values }
 
 func (maskedValues) Secret(string) (string, bool) { return mask, true }
 
-// Preview gives, as JSON, what a config field of some kind makes of a sample, which may be nil.
+// Preview gives, as JSON, what a config field of some kind makes of a sample and of a state, which may both be nil.
 // The source of a KindValue is JSON. Every secret reads as ***.
-func Preview(ctx context.Context, values Values, kind flows.FieldKind, source string, sample *record.Record) ([]byte, error) {
+func Preview(ctx context.Context, values Values, kind flows.FieldKind, source string, sample *record.Record, state []byte) ([]byte, error) {
 	texts, eval, err := compileField(kind, source)
 	if err != nil {
 		return nil, err
 	}
 	s := NewPool(maskedValues{values}).Get()
-	if sample != nil {
+	if s.SetState(state); sample != nil {
 		s.Bind(*sample)
 	} else if slices.ContainsFunc(texts, func(t Text) bool { return t.Reads().Record }) {
 		return nil, ErrNoSample

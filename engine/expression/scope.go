@@ -37,7 +37,9 @@ type Values interface {
 // Pool lends scopes.
 type Pool struct {
 	values Values
-	scopes sync.Pool
+	// loadState may be nil.
+	loadState func() ([]byte, error)
+	scopes    sync.Pool
 }
 
 // NewPool makes a pool whose scopes read the values; nil has none.
@@ -73,6 +75,8 @@ type Scope struct {
 	payload, meta jsonedit.Document
 	// text is the payload if that is not JSON.
 	text []byte
+	// state is nil until it is read.
+	state []byte
 
 	concealed []string
 	buffer    []byte
@@ -103,7 +107,7 @@ func (s *Scope) Bind(r record.Record) {
 // Release gives the scope back; it may not be used again.
 func (s *Scope) Release() {
 	s.Bind(record.Record{})
-	s.concealed = nil
+	s.concealed, s.state = nil, nil
 	if cap(s.buffer) > keptBytes {
 		s.buffer, s.values = nil, nil
 	}

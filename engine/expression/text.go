@@ -28,7 +28,7 @@ type Part struct {
 // IsExpression reports whether the part stood in {{ }}.
 func (p Part) IsExpression() bool { return p.program != nil }
 
-// FromRecord reports whether the part reads payload, meta, id or error. Unlike
+// FromRecord reports whether the part reads payload, meta, id, error or state. Unlike
 // Reads().Record it leaves out partner, whose values the designer typed.
 func (p Part) FromRecord() bool { return p.program != nil && p.program.fromRecord }
 

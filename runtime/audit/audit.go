@@ -36,6 +36,7 @@ const (
 	PauseReplay  Action = "pause-replay"
 	ResumeReplay Action = "resume-replay"
 	ResetBudget  Action = "reset-budget"
+	EditState    Action = "edit-state"
 	CancelReplay Action = "cancel-replay"
 
 	SuggestPolicy Action = "suggest-retry-policy"

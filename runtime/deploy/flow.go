@@ -50,6 +50,12 @@ func (d *Deployer) newFlow(id string, saved deployment) *flow {
 
 func (f *flow) settings() deployment { return *f.saved.Load() }
 
+// loadState asks the store each time: a copy in memory would lag behind the entries that were committed with a change.
+func (f *flow) loadState() ([]byte, error) {
+	state, err := store.State(f.hops, f.store, f.id)
+	return state.Value, err
+}
+
 // build compiles a revision. A node whose id and type stay keeps its state.
 func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
 	rev := &revision{document: document, nodes: make(map[string]*node, len(document.Nodes))}
@@ -58,7 +64,7 @@ func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
 		before = old.nodes
 	}
 	graph, err := f.options.Catalogue.Compile(document, engine.Environment{
-		Revision: number, Scopes: f.scopes, Log: f.options.Log, Limits: f.options.Limits, Services: f.options.Services,
+		Revision: number, Scopes: f.scopes.WithState(f.loadState), Log: f.options.Log, Limits: f.options.Limits, Services: f.options.Services,
 		Attach: func(described flows.Node) (*engine.NodeState, engine.Inlet) {
 			n := before[described.ID]
 			if n == nil || n.nodeType != described.Type {

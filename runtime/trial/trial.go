@@ -5,6 +5,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,6 +46,8 @@ type Trial struct {
 	Mocks map[string][]engine.MockAnswer
 	// Values gives globals and partners. It is never asked for a secret.
 	Values expression.Values
+	// State is what the flow has kept so far, or nil. The trial changes a copy.
+	State []byte
 	// Services are those that nodes only read. Budgets and the like start empty.
 	Services []any
 	Limits   engine.Limits
@@ -79,14 +82,14 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop}, cells: engine.Cells{Load: func(engine.Cell) []byte { return nil }}}
+	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop}, cells: engine.Cells{Load: trial.storedCell}}
 	r.survey(catalogue.Types())
 	if problems := r.check(); problems != nil {
 		return Result{}, problems
 	}
 	var err error
 	r.graph, err = catalogue.Wrapped(r.build, r.ownTypes()...).Compile(r.probed(), engine.Environment{
-		Scopes:   expression.NewPool(withoutSecrets{trial.Values}),
+		Scopes:   expression.NewPool(withoutSecrets{trial.Values}).WithState(r.loadState),
 		Services: append([]any{r}, trial.Services...), Limits: trial.Limits,
 		Log: zerolog.New(logSteps{&r.report}),
 		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) {
@@ -110,6 +113,17 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 		result.Stopped = cause.Error()
 	}
 	return result, nil
+}
+
+func (t Trial) storedCell(cell engine.Cell) []byte {
+	if cell == engine.StateCell(t.Flow.ID) {
+		return t.State
+	}
+	return nil
+}
+
+func (r *run) loadState() ([]byte, error) {
+	return *engine.Read[json.RawMessage](&r.cells, engine.StateCell(r.Flow.ID)), nil
 }
 
 func (r *run) check() (problems flows.Problems) {
