@@ -117,6 +117,8 @@ type Field struct {
 	Widget string `json:"widget,omitempty"`
 	// For lists the values of the sibling Type for which this field applies; empty means all.
 	For []string `json:"for,omitempty"`
+	// Formats lists the file formats for which the form shows this field; empty means all.
+	Formats []string `json:"formats,omitempty"`
 	// Items describes the elements of a list or the values of a map.
 	Items *Field `json:"items,omitempty"`
 	// Fields are the keys of an object. One with a Type key may be written as that type's name alone.

@@ -240,7 +240,11 @@ func (r *reader) readFormat(v *value) {
 		return
 	}
 	f, at := r.flow, place{field: "format"}
-	format, err := strconv.Atoi(v.text)
+	whole, err := (&Field{Kind: KindInteger}).number(v)
+	var format int
+	if err == nil {
+		format, err = strconv.Atoi(whole.text)
+	}
 	if err != nil || format < 1 {
 		r.fail(v.line, at, fmt.Sprintf("must be %d", FormatVersion))
 		f.unread.members = slices.Insert(f.unread.members, 0, member{"format", v})

@@ -9,6 +9,7 @@ import (
 	"pinflow/nodes/chat"
 	"pinflow/nodes/database"
 	"pinflow/nodes/files"
+	"pinflow/nodes/formats"
 	"pinflow/nodes/hold"
 	"pinflow/nodes/logic"
 	"pinflow/nodes/mail"
@@ -48,6 +49,7 @@ func All(options Options) []*engine.NodeType {
 		logic.SetState(),
 		logic.Split(),
 		hold.Aggregate(),
+		formats.Convert(),
 		logic.Log(),
 
 		hold.Queue(),

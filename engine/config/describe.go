@@ -14,6 +14,7 @@
 //	secret          "value", "headers" or "url"
 //	advanced        "true" folds the field away in the form
 //	for             the values of the sibling Type to which the field applies
+//	formats         the file formats for which the form shows the field
 //	refers          the kind of thing whose id the field holds, such as "policy"
 //	channels        the key under which the items of a json.RawMessage name channels
 //	widget          the editor's own control for the field, where the usual one will not do
@@ -100,7 +101,7 @@ func describeMember(member reflect.StructField) flows.Field {
 	field.Help, field.Example = tag.Get("help"), tag.Get("example")
 	field.Required, field.Advanced = flag(member, "required"), flag(member, "advanced")
 	field.Refers, field.ChannelsAt, field.Widget = tag.Get("refers"), tag.Get("channels"), tag.Get("widget")
-	field.For = list(tag.Get("for"))
+	field.For, field.Formats = list(tag.Get("for")), list(tag.Get("formats"))
 	field.Secret = flows.SecretKind(tag.Get("secret"))
 	if !slices.Contains([]flows.SecretKind{"", flows.SecretValue, flows.SecretHeaders, flows.SecretURL}, field.Secret) {
 		refuse(member, "secret must be value, headers or url")

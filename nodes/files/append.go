@@ -30,6 +30,9 @@ type appender struct {
 	buffer
 	destination
 	note string
+	// layout is the format of the buffered rows, and found that of the file: each with its header, if it has one.
+	layout atomic.Pointer[formats.Format]
+	found  *formats.Format
 	// left is the file as the last batch left it, and next is where the next one goes.
 	left os.FileInfo
 	next insertion
@@ -96,7 +99,7 @@ func (a *appender) locate(root *os.Root, file *os.File) error {
 	if info, err = file.Stat(); err != nil {
 		return err
 	}
-	if a.next, err = findInsertion(file, info.Size(), a.format); err != nil {
+	if err = a.study(file, info.Size()); err != nil {
 		return err
 	}
 	a.left, a.listed = info, a.listed && same
@@ -106,7 +109,11 @@ func (a *appender) locate(root *os.Root, file *os.File) error {
 func (a *appender) write(batch []byte) (int, error) {
 	err := a.withFile(func(root *os.Root, file *os.File) error {
 		at := a.next
-		if err := a.insert(root, file, batch); err != nil {
+		frame, rows, err := a.fit(batch)
+		if err != nil {
+			return err
+		}
+		if err := a.insert(root, file, frame, rows); err != nil {
 			// Without the room to take it back now, the next try starts with that.
 			_ = at.takeBack(file, a.format)
 			a.undo = &at
@@ -126,10 +133,10 @@ func (a *appender) write(batch []byte) (int, error) {
 	return len(batch), nil
 }
 
-func (a *appender) insert(root *os.Root, file *os.File, batch []byte) error {
-	frame, at := &a.format.Frame, a.next
-	// A list loses its closing bracket for a moment, so its note must be on disk first.
-	reopens := frame.Close != "" && at.at > 0
+func (a *appender) insert(root *os.Root, file *os.File, frame *formats.Frame, batch []byte) error {
+	at := a.next
+	// A list loses its closing bracket for a moment, and a torn CSV row looks whole, so their note must be on disk first.
+	reopens := frame.Close != "" && at.at > 0 || a.format.HasHeader()
 	if err := writeNote(root, a.note, span{at.at, at.end(frame, batch)}, reopens); err != nil {
 		return err
 	}
@@ -139,7 +146,7 @@ func (a *appender) insert(root *os.Root, file *os.File, batch []byte) error {
 		}
 		a.listed = true
 	}
-	if frame.Close != "" {
+	if frame.Close != "" || at.at == 0 && a.format.HasHeader() {
 		if err := file.Truncate(at.at); err != nil {
 			return err
 		}

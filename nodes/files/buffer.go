@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pinflow/engine/record"
 	"pinflow/nodes/formats"
 )
 
@@ -115,8 +116,17 @@ type writers struct {
 	byName map[string]*appender
 }
 
-// add buffers a row for a file, and gives what is to be synced.
-func (w *writers) add(to destination, row []byte) (*appender, error) {
+// add buffers a record for a file, and gives what is to be synced.
+func (w *writers) add(to destination, r *record.Record) (*appender, error) {
+	a, err := w.addOnce(to, r)
+	if errors.Is(err, formats.ErrNoColumn) && w.retire(to.name) == nil {
+		// The file may have been given the column, or been moved away, since its header was read.
+		return w.addOnce(to, r)
+	}
+	return a, err
+}
+
+func (w *writers) addOnce(to destination, r *record.Record) (*appender, error) {
 	if w.held.Load() > maxHeldBytes {
 		// A file that fails takes no more rows, and must not fail those of other files.
 		for _, a := range w.all() {
@@ -133,7 +143,7 @@ func (w *writers) add(to destination, row []byte) (*appender, error) {
 				return nil, err
 			}
 		}
-		if err := a.add(&to.format.Frame, row); !errors.Is(err, errRetired) {
+		if err := a.take(r); !errors.Is(err, errRetired) {
 			return a, err
 		}
 	}

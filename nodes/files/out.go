@@ -105,23 +105,20 @@ func (n *outNode) write(h *engine.Hop, r *record.Record) (err error) {
 			return err
 		}
 	}
-	row, err := to.format.Encode(r.Payload, r.JSON)
-	if err != nil {
-		return record.Failed(record.TypeFormat, "%v", err)
-	}
 	var file engine.Syncer
 	switch {
 	case n.stdout != nil:
-		file, err = n.folder.stdout, n.folder.stdout.write(to.format, r.Trace.Run, row)
+		file, err = n.folder.stdout, n.folder.stdout.write(to.format, r)
 	case !n.replaces || r.Trace.Run == record.EndedRun:
-		file, err = n.folder.writers.add(to, row)
+		file, err = n.folder.writers.add(to, r)
 	case !r.Trace.Run.IsZero():
-		file, err = n.addToRun(to, r.Trace.Run, row)
+		file, err = n.addToRun(to, r)
 	default:
-		if row, err = to.format.Whole(r.Payload, r.JSON); err != nil {
-			return record.Failed(record.TypeFormat, "%v", err)
+		content, err := to.format.Whole(r.Payload, r.JSON)
+		if err != nil {
+			return unfit{err}
 		}
-		return n.folder.replace(to.name, row)
+		return n.folder.replace(to.name, content)
 	}
 	if err == nil {
 		h.Wrote(file)

@@ -69,7 +69,7 @@ func (r *rig) abandon(name string, rows ...string) { r.appendRows(NewFolder(r.op
 func (r *rig) appendRows(folder *Folder, name string, rows ...string) {
 	format, _ := formats.Writing{}.Choose(name)
 	for _, row := range rows {
-		file, err := folder.writers.add(destination{folder: folder, name: name, format: format, lasting: true}, []byte(row))
+		file, err := folder.writers.add(destination{folder: folder, name: name, format: format, lasting: true}, &record.Record{Payload: []byte(row), JSON: true})
 		r.must(err)
 		r.must(file.Sync())
 	}
@@ -140,20 +140,20 @@ func TestAFailedSyncKeepsItsRowsAndRecovers(t *testing.T) {
 			return file.Sync()
 		}
 		to := destination{folder: r.folder, name: "a", format: format}
-		file, err := r.folder.writers.add(to, []byte("0"))
+		file, err := r.folder.writers.add(to, &record.Record{Payload: []byte("0"), JSON: true})
 		r.must(err)
 		r.must(file.Sync())
 
 		full = true
-		_, err = r.folder.writers.add(to, []byte("1"))
+		_, err = r.folder.writers.add(to, &record.Record{Payload: []byte("1"), JSON: true})
 		r.must(err)
 		wantError(t, file.Sync(), "cannot write a: no space left")
-		_, err = r.folder.writers.add(to, []byte("refused"))
+		_, err = r.folder.writers.add(to, &record.Record{Payload: []byte("refused"), JSON: true})
 		wantError(t, err, "no space left")
 		r.wantFile("a", numbers(format, 0, 1))
 
 		full = false
-		_, err = r.folder.writers.add(to, []byte("2"))
+		_, err = r.folder.writers.add(to, &record.Record{Payload: []byte("2"), JSON: true})
 		r.must(err)
 		r.must(file.Sync())
 		r.wantFile("a", numbers(format, 0, 3))

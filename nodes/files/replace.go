@@ -47,7 +47,8 @@ type part struct {
 
 // addToRun buffers a row of a run's result. A row that comes after the run's
 // end, as a dead letter that is retried does, is added to the finished file.
-func (n *outNode) addToRun(to destination, run record.ID, row []byte) (*appender, error) {
+func (n *outNode) addToRun(to destination, r *record.Record) (*appender, error) {
+	run := r.Trace.Run
 	runs, result := &n.folder.runs, n.result(run)
 	runs.RLock()
 	ended, known := runs.ended[result]
@@ -70,7 +71,7 @@ func (n *outNode) addToRun(to destination, run record.ID, row []byte) (*appender
 		}
 		to.name, to.replaces = last.hidden, last.name
 	}
-	return n.folder.writers.add(to, row)
+	return n.folder.writers.add(to, r)
 }
 
 // enter puts a run in the ledger before its first row, unless it has ended. It needs the write lock.

@@ -18,10 +18,12 @@ type standardOutput struct {
 	listsMu sync.Mutex
 	// lists are the runs whose array is open.
 	lists map[record.ID]bool
+	// tables are the CSV formats whose header is out, by key.
+	tables map[string]*formats.Format
 }
 
 func newStandardOutput(w io.Writer, held *atomic.Int64) *standardOutput {
-	s := &standardOutput{lists: map[record.ID]bool{}}
+	s := &standardOutput{lists: map[record.ID]bool{}, tables: map[string]*formats.Format{}}
 	s.eager, s.held = stdoutDelay, held
 	s.store = func(batch []byte) (int, error) {
 		n, err := w.Write(batch)
@@ -34,13 +36,20 @@ func newStandardOutput(w io.Writer, held *atomic.Int64) *standardOutput {
 }
 
 // write makes one array of a run's rows if the format is a list, and a line of any other record.
-func (s *standardOutput) write(format *formats.Format, run record.ID, row []byte) error {
+func (s *standardOutput) write(format *formats.Format, r *record.Record) error {
 	if s.held.Load() > maxHeldBytes {
 		if err := s.Sync(); err != nil {
 			return err
 		}
 	}
-	frame := format.Frame
+	if format.HasHeader() {
+		return s.writeTable(format, r)
+	}
+	row, err := format.Encode(r.Payload, r.JSON)
+	if err != nil {
+		return unfit{err}
+	}
+	frame, run := format.Frame, r.Trace.Run
 	if frame.Close == "" {
 		return s.add(&frame, row)
 	}
@@ -52,8 +61,28 @@ func (s *standardOutput) write(format *formats.Format, run record.ID, row []byte
 	if !s.lists[run] {
 		frame.Between = frame.Open
 	}
-	err := s.add(&frame, row)
+	err = s.add(&frame, row)
 	s.lists[run] = s.lists[run] || err == nil
+	return err
+}
+
+// writeTable writes the header once, however many runs follow.
+func (s *standardOutput) writeTable(format *formats.Format, r *record.Record) error {
+	s.listsMu.Lock()
+	defer s.listsMu.Unlock()
+	var frame formats.Frame
+	table := s.tables[format.Key]
+	if table == nil {
+		table = format.Begin(r.Payload)
+		frame.Before = table.Frame.Open
+	}
+	row, err := table.Encode(r.Payload, r.JSON)
+	if err != nil {
+		return unfit{err}
+	}
+	if err = s.add(&frame, row); err == nil && frame.Before != "" {
+		s.tables[format.Key] = table
+	}
 	return err
 }
 

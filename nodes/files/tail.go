@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"pinflow/engine/jsonedit"
@@ -106,17 +107,17 @@ func findInsertion(file *os.File, size int64, format *formats.Format) (insertion
 		return insertion{}, errors.New("it is not UTF-8 text, so rows cannot be appended: save it as UTF-8")
 	}
 	if format.Frame.Close != "" {
-		return findListEnd(file, size, bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), space))
+		return findListEnd(file, size, &format.Frame, bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), space))
 	}
 	last, err := byteAt(file, size-1)
-	if last == '\n' || string(head) == byteOrderMark {
+	if last == '\n' || last == '\r' || string(head) == byteOrderMark {
 		return insertion{at: size}, err
 	}
-	return insertion{at: size, lead: "\n"}, err
+	return insertion{at: size, lead: format.LineEnding()}, err
 }
 
-// findListEnd gives the place behind an array's last item. head is the file's start, without space.
-func findListEnd(file *os.File, size int64, head []byte) (insertion, error) {
+// findListEnd gives the place behind the last item of an array or of a root element. head is the file's start, without space.
+func findListEnd(file *os.File, size int64, frame *formats.Frame, head []byte) (insertion, error) {
 	if len(head) == 0 && size <= blockSize {
 		return insertion{}, nil
 	}
@@ -125,7 +126,16 @@ func findListEnd(file *os.File, size int64, head []byte) (insertion, error) {
 	if err != nil {
 		return insertion{}, err
 	}
-	if last, _ := byteAt(file, closing); last != ']' || !bytes.HasPrefix(head, []byte("[")) {
+	want := strings.TrimSpace(frame.Close)
+	closing = max(closing+1-int64(len(want)), 0)
+	found := make([]byte, len(want))
+	if _, err := file.ReadAt(found, closing); err != nil && !errors.Is(err, io.EOF) {
+		return insertion{}, err
+	}
+	if string(found) != want || !bytes.HasPrefix(head, []byte(frame.Open[:1])) {
+		if want != "]" {
+			return insertion{}, fmt.Errorf("it holds no XML that ends in %s to append to: set Mode to Replace", want)
+		}
 		return insertion{}, errors.New("it holds no JSON array to append to: set Mode to Replace, or Format to jsonl")
 	}
 	item, err := lastIndex(file, closing, visible)

@@ -1,27 +1,25 @@
 package formats
 
-import "bytes"
-
-// cutter finds where rows end. It sees each byte once, and keeps what it needs between calls.
+// cutter finds where rows end. It keeps what it needs between calls.
 type cutter interface {
-	// cut gives the end of the current piece and the start of the next, or -1 if data holds neither.
-	cut(data []byte) (end, next int)
+	// cut gives the end of the piece that data starts with and the start of the next, or -1 if data holds neither.
+	// It has seen data up to scanned. last says that no more will come.
+	cut(data []byte, scanned int, last bool) (end, next int)
 	// inList reports whether a list is open.
 	inList() bool
 }
 
 type wholeCutter struct{}
 
-func (wholeCutter) cut([]byte) (int, int) { return -1, -1 }
-func (wholeCutter) inList() bool          { return false }
+func (wholeCutter) cut([]byte, int, bool) (int, int) { return -1, -1 }
+func (wholeCutter) inList() bool                     { return false }
 
 type lineCutter struct{}
 
 func newLineCutter(Place) cutter { return lineCutter{} }
 
-func (lineCutter) cut(data []byte) (int, int) {
-	end := bytes.IndexByte(data, '\n')
-	return end, end + 1
+func (lineCutter) cut(data []byte, scanned int, last bool) (int, int) {
+	return lineEnd(data, max(scanned-1, 0), last)
 }
 
 func (lineCutter) inList() bool { return false }
@@ -40,8 +38,8 @@ func newJSONCutter(from Place) cutter { return &jsonCutter{list: from.InList} }
 
 func (c *jsonCutter) inList() bool { return c.list }
 
-func (c *jsonCutter) cut(data []byte) (int, int) {
-	for i := 0; i < len(data); i++ {
+func (c *jsonCutter) cut(data []byte, scanned int, _ bool) (int, int) {
+	for i := scanned; i < len(data); i++ {
 		if c.quoted {
 			i += c.skipString(data[i:])
 			continue
@@ -90,7 +88,7 @@ func (c *jsonCutter) skipString(data []byte) int {
 			c.escaped = false
 		case b == '\\':
 			c.escaped = true
-		case b == '"' || b == '\n':
+		case b == '"' || b == '\n' || b == '\r':
 			c.quoted = false
 			return i
 		}

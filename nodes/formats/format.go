@@ -4,7 +4,6 @@
 package formats
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type Format struct {
 	Name string
 	// Key is the same for two formats if one can go on where the other stopped.
 	Key string
-	// JSON says that every row is a JSON value.
+	// JSON says that every row that is read is a JSON value, and ContentType is the type of such a row.
 	JSON        bool
 	ContentType string
 	Frame       Frame
@@ -28,25 +27,40 @@ type Format struct {
 	unit   string
 	cutter func(from Place) cutter
 	trim   func(piece []byte) (row []byte, skipped int)
+	open   func(f *Format, input text, from Place, limit int) (batches, error)
 	encode func(payload []byte, isJSON bool) ([]byte, error)
+
+	reads readRules
+	// table is how CSV is written, and tree how XML is.
+	table *table
+	tree  *tree
 }
 
-// The formats.
+// The formats. CSV and XML need settings, so they come from Choose.
 var (
 	JSONLines = &Format{
 		Name: "jsonl", Key: "jsonl", JSON: true, ContentType: record.JSONType, Frame: Frame{After: "\n"},
 		extensions: []string{".jsonl", ".ndjson"}, unit: "line",
-		cutter: newLineCutter, trim: trimSpace, encode: encodeJSONLine,
+		open: openPlain, cutter: newLineCutter, trim: trimSpace, encode: encodeJSONLine,
 	}
 	JSON = &Format{
 		Name: "json", Key: "json", JSON: true, ContentType: record.JSONType, Frame: Frame{Open: "[", Between: ",", Before: "\n", Close: "\n]\n"},
 		extensions: []string{".json"}, unit: "item",
-		cutter: newJSONCutter, trim: trimSpace, encode: encodeJSON,
+		open: openPlain, cutter: newJSONCutter, trim: trimSpace, encode: encodeJSON,
+	}
+	csvFormat = &Format{
+		Name: "csv", Key: "csv", JSON: true, ContentType: record.JSONType,
+		extensions: []string{".csv", ".tsv"}, unit: "row",
+		open: openCSV, cutter: newLineCutter, trim: trimLine,
+	}
+	xmlFormat = &Format{
+		Name: "xml", Key: "xml", JSON: true, ContentType: record.JSONType,
+		extensions: []string{".xml"}, open: openXML,
 	}
 	Lines = &Format{
 		Name: "lines", Key: "lines", ContentType: "text/plain; charset=utf-8", Frame: Frame{After: "\n"},
 		extensions: []string{".txt", ".log"}, unit: "line",
-		cutter: newLineCutter, trim: trimLine, encode: encodeLine,
+		open: openPlain, cutter: newLineCutter, trim: trimLine, encode: encodeLine,
 	}
 	Bytes = &Format{
 		Name: "bytes", Key: "bytes", ContentType: "application/octet-stream",
@@ -66,7 +80,7 @@ func named(name, file string) (*Format, error) {
 		return JSONLines, nil
 	}
 	extension := strings.ToLower(path.Ext(file))
-	for _, format := range [...]*Format{JSONLines, JSON, Lines, Bytes} {
+	for _, format := range [...]*Format{JSONLines, JSON, csvFormat, xmlFormat, Lines, Bytes} {
 		if format.Name == name || name == "" && slices.Contains(format.extensions, extension) {
 			return format, nil
 		}
@@ -92,5 +106,5 @@ func trimLine(piece []byte) ([]byte, int) {
 	if text, _ := trimSpace(piece); len(text) == 0 {
 		return nil, 0
 	}
-	return bytes.TrimRight(piece, "\r"), 0
+	return piece, 0
 }

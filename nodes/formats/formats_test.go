@@ -56,6 +56,9 @@ func TestRowsAndTheirLines(t *testing.T) {
 		"UTF-8 mark":                   {JSONLines, "\xEF\xBB\xBF\"é\"\n", `1:"é"`},
 		"UTF-16 little-endian":         {JSONLines, utf16("\"é\"\r\n2", unicode.LittleEndian), `1:"é" 2:2`},
 		"UTF-16 big-endian":            {JSON, utf16(`["é",2]`, unicode.BigEndian), `1:"é" 1:2`},
+		"CR alone":                     {JSONLines, "1\r\r2\r\n3\r", "1:1 3:2 4:3"},
+		"CR alone in text":             {Lines, "a\rb", "1:a 2:b"},
+		"CR alone in an array":         {JSON, "[\r1,\r2\r]\r", "2:1 3:2"},
 		"a broken line":                {JSONLines, "1\n{\n3\n", "1:1 !2:{ 3:3"},
 		"Latin-1 is no JSON":           {JSONLines, "\"\xe9\"\n", "!1:\"\xe9\""},
 		"text keeps its spaces":        {Lines, " a \r\n\t\nb", "1: a  3:b"},
@@ -97,7 +100,7 @@ func TestALongRowIsRefusedAndReadingGoesOn(t *testing.T) {
 }
 
 func TestAFileThatIsNotJSONLinesGetsAdvice(t *testing.T) {
-	for input, want := range map[string]string{"[\n1\n]": "set Format to json", "1\r2\r": "LF or CRLF"} {
+	for input, want := range map[string]string{"[\n1\n]": "set Format to json", "1\x00\n\x00": "UTF-16LE", "\"\xe9\"": "set Encoding"} {
 		if err := readAll(t, JSONLines, strings.NewReader(input), Place{}, 100)[0].Err; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", input, err)
 		}
@@ -176,7 +179,7 @@ func TestEncodeFitsAPayloadToTheFormat(t *testing.T) {
 }
 
 func TestChooseGoesByNameThenByExtension(t *testing.T) {
-	if format, _ := (Reading{}).Choose("A.JSONL"); format != JSONLines {
+	if format, _ := (Reading{}).Choose("A.JSONL"); format.Name != "jsonl" {
 		t.Errorf("A.JSONL is %v", format)
 	}
 	if format, _ := (Writing{Format: "lines"}).Choose("a.csv"); format != Lines {

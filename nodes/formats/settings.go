@@ -3,6 +3,9 @@ package formats
 import (
 	"errors"
 	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding"
 
 	"pinflow/flows"
 )
@@ -44,22 +47,66 @@ type Writing struct {
 	Element    string   `formats:"xml" example:"record" help:"The element of each record. Empty means record."`
 }
 
+// readRules are ReadOptions, checked.
+type readRules struct {
+	ReadOptions
+	charset encoding.Encoding
+	// delimiter is 0 if the header is to tell.
+	delimiter byte
+	types     map[string]cellType
+	// whole makes the root of XML its one record.
+	whole bool
+}
+
 // Choose gives the format that a file is read in. Its error is a flows.Problem.
 func (r Reading) Choose(file string) (*Format, error) {
-	format, err := named(r.Format, file)
+	base, err := named(r.Format, file)
 	if err != nil {
 		return nil, err
 	}
-	return format, nil
+	format, rules := *base, readRules{ReadOptions: r.ReadOptions}
+	if rules.charset, err = charset(r.Encoding); err != nil {
+		return nil, err
+	}
+	if rules.delimiter, err = delimiterOf(r.Delimiter); err != nil {
+		return nil, err
+	}
+	if rules.types, err = cellTypes(r.Columns); err != nil {
+		return nil, err
+	}
+	if r.Header == headerNo && len(r.Columns) == 0 {
+		return nil, wrong("Columns", "must name every column, in order, since Header is No")
+	}
+	if rules.charset != nil {
+		// A place counts decoded bytes, so it means nothing in another encoding.
+		format.Key += " " + nameOf(rules.charset)
+	}
+	format.reads = rules
+	return &format, nil
 }
 
 // Choose gives the format that a file is written in. Its error is a flows.Problem.
 func (w Writing) Choose(file string) (*Format, error) {
 	format, err := named(w.Format, file)
-	if err != nil {
-		return nil, err
+	switch format {
+	case csvFormat:
+		return w.csv(file)
+	case xmlFormat:
+		return w.xml()
 	}
-	return format, nil
+	return format, err
+}
+
+func delimiterOf(given string) (byte, error) {
+	switch {
+	case given == "":
+		return 0, nil
+	case strings.EqualFold(given, "tab") || given == `\t`:
+		return '\t', nil
+	case len(given) > 1 || strings.ContainsAny(given, "\"\r\n\x00"):
+		return 0, wrong("Delimiter", "must be tab, or one ASCII character such as ; or |, and no quote or line break")
+	}
+	return given[0], nil
 }
 
 // Problems finds what is wrong with the settings. file is "" if each file's own extension will tell its format.
@@ -71,7 +118,7 @@ func (w Writing) Problems(file string) []flows.Problem { return problems(w.Choos
 func problems(choose func(file string) (*Format, error), file string) []flows.Problem {
 	files := []string{file}
 	if file == "" {
-		files = []string{"*.json"}
+		files = []string{"*.csv", "*.xml"}
 	}
 	for _, file := range files {
 		_, err := choose(file)

@@ -19,11 +19,51 @@ type Frame struct {
 }
 
 // Begin gives the format of a new file whose first record this is: a CSV file takes its columns from it.
-// All rows of that file need the result's Encode and Frame.
-func (f *Format) Begin([]byte) *Format { return f }
+// All rows of that file need the result's Encode and Frame. A format that needs no more gives itself.
+func (f *Format) Begin(payload []byte) *Format {
+	if f.table == nil || f.table.columns != nil {
+		return f
+	}
+	begun, err := f.withColumns(*f.table, fieldNames(payload))
+	if err != nil || begun.table.columns == nil {
+		return f // Encode says what is wrong with the record
+	}
+	return begun
+}
 
 // Continue gives the format of the rows that are added to a file: a CSV file keeps its columns.
-func (f *Format) Continue(io.Reader) (*Format, error) { return f, nil }
+// For a file with no header, it gives itself.
+func (f *Format) Continue(file io.Reader) (*Format, error) {
+	switch {
+	case f.table != nil:
+		return f.continueTable(file)
+	case f.tree != nil:
+		return f, f.tree.checkStart(file)
+	}
+	return f, nil
+}
+
+// HasHeader reports whether a file's first row says what the others mean.
+func (f *Format) HasHeader() bool { return f.table != nil }
+
+// LineEnding is what ends a row that is a line.
+func (f *Format) LineEnding() string {
+	if f.table != nil {
+		return f.table.ending
+	}
+	return "\n"
+}
+
+// MediaType is the content type of a whole file.
+func (f *Format) MediaType() string {
+	switch {
+	case f.table != nil:
+		return "text/csv; charset=" + f.table.charsetName()
+	case f.tree != nil:
+		return "application/xml"
+	}
+	return f.ContentType
+}
 
 // Whole gives a file that holds this record alone: as JSON, the value and no list of one.
 func (f *Format) Whole(payload []byte, isJSON bool) ([]byte, error) {
@@ -36,6 +76,7 @@ func (f *Format) Whole(payload []byte, isJSON bool) ([]byte, error) {
 }
 
 // Encode gives a record's row, which is its payload itself wherever that fits the format.
+// In CSV and XML, a list gives a row for each of its items.
 func (f *Format) Encode(payload []byte, isJSON bool) ([]byte, error) {
 	return f.encode(payload, isJSON)
 }
@@ -64,6 +105,23 @@ func encodeJSON(payload []byte, isJSON bool) ([]byte, error) {
 		return payload, nil
 	}
 	return jsonedit.AppendString(nil, string(payload)), nil
+}
+
+// eachItem visits the items of a list, or else the payload itself, as JSON.
+func eachItem(payload []byte, isJSON bool, visit func(item []byte) error) error {
+	value, err := encodeJSON(payload, isJSON)
+	if err != nil {
+		return err
+	}
+	if value = jsonedit.Trim(value); value[0] != '[' {
+		return visit(value)
+	}
+	for _, item := range jsonedit.Members(value) {
+		if err := visit(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func encodeJSONLine(payload []byte, isJSON bool) ([]byte, error) {

@@ -1,4 +1,5 @@
 import {
+  ArrowLeftRight,
   Bell,
   Box,
   CalendarClock,
@@ -40,6 +41,7 @@ import {
 
 // All of Lucide would be larger than the rest of the editor.
 const icons: Record<string, LucideIcon> = {
+  "arrow-left-right": ArrowLeftRight,
   bell: Bell,
   "calendar-clock": CalendarClock,
   clock: Clock,

@@ -7,7 +7,7 @@ import type { InputProps } from "./context";
 import { Group, ProblemLines } from "./notes";
 import { ReferenceInput } from "./ReferenceInput";
 import { ListInput, MapInput } from "./rows";
-import { applies, type FieldSchema, isScalar, keyIn, type Problem, pathTo, shareProblems, typeKey, withKey } from "./schema";
+import { applies, type FieldSchema, isScalar, keyIn, type Problem, pathTo, shareProblems, suitsFormat, typeKey, withKey } from "./schema";
 import { referents, widgets, withoutRivals } from "./special";
 import { TextInput } from "./TextInput";
 
@@ -78,7 +78,7 @@ export function Fields({ fields, path, value, problems, onChange }: FieldsProps)
     [...fields.map(({ name }) => name), ...unknown].map((key) => pathTo(path, key)),
   );
   const inUse = ({ name }: FieldSchema): boolean => keyIn(value, name) in value || shared.at(pathTo(path, name)).length > 0;
-  const shown = fields.filter((field) => applies(field, fields, value) !== false || inUse(field));
+  const shown = fields.filter((field) => (applies(field, fields, value) !== false && suitsFormat(field, value)) || inUse(field));
   const advanced = shown.filter((field) => field.advanced);
   const input = (field: FieldSchema): ReactNode => (
     <FieldInput

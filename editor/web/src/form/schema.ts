@@ -35,6 +35,15 @@ export function applies(field: FieldSchema, siblings: FieldSchema[], object: Jso
   return chosen === undefined || chosen.includes("{{") ? undefined : field.for.some((name) => sameName(name, chosen));
 }
 
+/** Whether a field matters for the file format that is chosen, or that the Path's extension stands for. */
+export function suitsFormat(field: FieldSchema, object: JsonObject): boolean {
+  if (!field.formats?.length) return true;
+  const text = (key: string): string => String(object[keyIn(object, key)] ?? "").toLowerCase();
+  const extension = /\.([^./]+)$/.exec(text("Path"))?.[1]?.replace("tsv", "csv") ?? "";
+  const chosen = [text("Format") || extension, text("From"), text("To")];
+  return field.formats.some((format) => chosen.includes(format));
+}
+
 /** Sets a key, or leaves it out. A new Type drops the keys of the old one. */
 export function withKey(fields: FieldSchema[], object: JsonObject, key: string, value: Json | undefined): JsonObject {
   const changed = { ...object };
