@@ -65,6 +65,8 @@ func (b *bench) runWorkloads(ctx context.Context) error {
 	for _, name := range b.Workloads {
 		var err error
 		switch {
+		case name == "csv":
+			err = b.csv(ctx)
 		case alone[name] == nil:
 			err = b.compare(ctx, name)
 		case b.pinflow != nil:

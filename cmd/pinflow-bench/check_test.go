@@ -143,7 +143,7 @@ func TestTransformedOutputHoldsEachLargeOrderOnce(t *testing.T) {
 		"cut off and wrong":  {lines: with(string(o.order(1)) + "\n"), cutOff: true, wantErr: "line 60: order 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := checkTransformed(strings.NewReader(strings.Join(c.lines, "")), o, count, c.cutOff)
+			got, err := checkTransformed(strings.NewReader(strings.Join(c.lines, "")), (&checker{orders: o, enriched: true}).check, count, c.cutOff)
 			if c.wantErr != "" {
 				wantError(t, err, c.wantErr)
 			} else if got != c.want || err != nil {

@@ -26,6 +26,7 @@ Examples:
   pinflow-bench
   pinflow-bench -w relay -c pinflow,benthos -s small -r 1
   pinflow-bench -w relay -c pinflow,pinflow-policy
+  pinflow-bench -w csv --csv-size 2000 -r 1
   pinflow-bench -w backlog --scale 0.1 --env GOGC=200`
 
 type options struct {
@@ -36,7 +37,8 @@ type options struct {
 	Rounds       int           `short:"r" default:"3" help:"Rounds to take the median of."`
 	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog, 200 for endpoints."`
 	Limit        time.Duration `default:"40s" help:"Time for one contender's load. A slower one is rated on what it did."`
-	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog."`
+	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog, and for one run of csv."`
+	CSVSize      int           `name:"csv-size" default:"200" placeholder:"MB" help:"The size of the csv workload's file (${default}), which --scale also changes. Node-RED does not run it."`
 	Editors      int           `placeholder:"N" help:"Watch Pinflow's relay on N live connections, and poll one wire's samples, as open editors do."`
 	Env          []string      `short:"e" sep:"none" placeholder:"KEY=VALUE" help:"Add to Pinflow's environment. Can be repeated."`
 	Dir          string        `type:"existingdir" placeholder:"DIR" help:"Where the contenders keep their files (the cache folder). Use a real disk: syncing to tmpfs is free."`
@@ -49,6 +51,8 @@ func (o *options) Validate() error {
 		return errors.New("--rounds must be from 1 to 100")
 	case !(o.Scale > 0 && o.Scale <= 10):
 		return errors.New("--scale must be above 0 and at most 10")
+	case o.CSVSize < 1 || o.CSVSize > 10_000:
+		return errors.New("--csv-size must be from 1 to 10000")
 	case o.Editors < 0 || o.Editors > 1000:
 		return errors.New("--editors must be from 0 to 1000")
 	case o.Limit <= 0 || o.BacklogLimit <= 0:
@@ -65,7 +69,7 @@ func (o *options) Validate() error {
 func main() {
 	var o options
 	cli := kong.Parse(&o, kong.Name("pinflow-bench"), kong.Description(description), kong.Vars{
-		"workloads":  "transform,reply,relay,outage,backlog,endpoints",
+		"workloads":  "transform,csv,reply,relay,outage,backlog,endpoints",
 		"contenders": "pinflow,pinflow-policy,pinflow-webhook,benthos,node-red",
 	})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -27,13 +27,20 @@ func transformRate(ctx context.Context, t trial, count int) (figure, error) {
 	if err := errors.Join(os.RemoveAll(output), writeOrders(filepath.Join(t.dir, "in.jsonl"), t.orders, count)); err != nil {
 		return figure{}, err
 	}
-	want := largeOrders(count)
-	took, err := timeTransform(ctx, t, output, want)
+	took, err := timeTransform(ctx, t, output, largeOrders(count))
 	capped := t.excused(err, errTimeLimit)
 	if err != nil && !capped {
 		return figure{}, err
 	}
-	file, err := os.Open(output)
+	return outputRate(t, count, took, capped, (&checker{orders: t.orders, enriched: true}).check)
+}
+
+// lineCheck gives the number of the order in a line that is right.
+type lineCheck func(line []byte) (int, error)
+
+// outputRate checks what a trial wrote, and rates it by the share of the orders that it got through.
+func outputRate(t trial, count int, took time.Duration, capped bool, check lineCheck) (figure, error) {
+	file, err := os.Open(filepath.Join(t.dir, "out.jsonl"))
 	if capped && errors.Is(err, fs.ErrNotExist) {
 		return rate(0, count, took), nil
 	}
@@ -41,8 +48,8 @@ func transformRate(ctx context.Context, t trial, count int) (figure, error) {
 		return figure{}, err
 	}
 	defer file.Close()
-	got, err := checkTransformed(file, t.orders, count, capped)
-	return rate(int(int64(count)*int64(got)/int64(want)), count, took), err
+	got, err := checkTransformed(file, check, count, capped)
+	return rate(int(int64(count)*int64(got)/int64(largeOrders(count))), count, took), err
 }
 
 func timeTransform(ctx context.Context, t trial, output string, wantLines int) (time.Duration, error) {
@@ -60,10 +67,15 @@ func timeTransform(ctx context.Context, t trial, output string, wantLines int) (
 		})
 		return time.Since(p.started), err
 	}
+	return p.awaitEnd(t.limit)
+}
+
+// awaitEnd gives how long the process ran.
+func (p *process) awaitEnd(limit time.Duration) (time.Duration, error) {
 	select {
 	case <-p.done:
 		return p.ended.Sub(p.started), p.err
-	case <-time.After(t.limit):
+	case <-time.After(limit):
 		return time.Since(p.started), errTimeLimit
 	}
 }
@@ -94,8 +106,7 @@ func largeOrders(count int) (large int) {
 
 // checkTransformed wants each large one of count orders enriched, once, and nothing else. It gives how many
 // there are. Output that was cut off at the time limit may lack orders and end in a torn line.
-func checkTransformed(output io.Reader, o *orders, count int, cutOff bool) (int, error) {
-	checker := &checker{orders: o, enriched: true}
+func checkTransformed(output io.Reader, check lineCheck, count int, cutOff bool) (int, error) {
 	seen := make([]bool, count)
 	lines := bufio.NewReaderSize(output, maxBody)
 	for got := 0; ; got++ {
@@ -108,7 +119,7 @@ func checkTransformed(output io.Reader, o *orders, count int, cutOff bool) (int,
 		}
 		n := 0
 		if err == nil {
-			n, err = checker.check(line)
+			n, err = check(line)
 		}
 		switch {
 		case err != nil:
