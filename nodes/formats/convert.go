@@ -2,10 +2,8 @@ package formats
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -15,11 +13,6 @@ import (
 	"pinflow/engine/record"
 	"pinflow/flows"
 )
-
-// maxConverted bounds a result, which repeats each name in each row.
-const maxConverted = 48 << 20
-
-var errTooLarge = fmt.Errorf("the result has more than %d MiB: read such data with a File in, which streams it", maxConverted>>20)
 
 type convertConfig struct {
 	From string `required:"true" choices:"JSON,CSV,XML" help:"What the payload is."`
@@ -104,7 +97,7 @@ func (c *converter) convert(r *record.Record) ([]byte, error) {
 	} else {
 		result, err = c.to.Whole(value, true)
 	}
-	if len(result) > maxConverted {
+	if len(result) > maxResult {
 		return nil, errTooLarge
 	}
 	return result, err
@@ -122,36 +115,39 @@ func (c *converter) read(r *record.Record) ([]byte, error) {
 	} else if r.JSON {
 		return nil, errors.New("the payload is JSON already: check From")
 	}
-	list, count, inList := []byte{'['}, 0, false
-	for reader := c.from.NewReader(bytes.NewReader(source), Place{}, c.limit); ; {
+	list, count, err := c.rows(source)
+	single := c.from.Name == xmlFormat.Name && c.from.reads.whole ||
+		isJSON && !bytes.HasPrefix(bytes.TrimLeft(source, byteOrderMark+" \t\r\n"), []byte{'['})
+	switch {
+	case err != nil:
+		return nil, err
+	case single && count == 0:
+		return nil, errors.New("the payload is empty")
+	case single && count == 1:
+		return list[1 : len(list)-1], nil
+	}
+	return list, nil
+}
+
+func (c *converter) rows(source []byte) (list []byte, count int, err error) {
+	list = []byte{'['}
+	for reader := c.from.NewReader(bytes.NewReader(source), Place{}, c.limit); len(list) <= maxResult; {
 		rows, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			break
+			return append(list, ']'), count, nil
+		}
+		if err != nil {
+			return nil, 0, err
 		}
 		for _, row := range rows {
 			if row.Err != nil {
-				return nil, atLine(row.Line, row.Err)
+				return nil, 0, atLine(row.Line, row.Err)
 			}
 			if count++; count > 1 {
 				list = append(list, ',')
 			}
 			list = append(list, row.Data...)
 		}
-		if len(list) > maxConverted {
-			err = cmp.Or(err, errTooLarge)
-		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	if isJSON {
-		inList = bytes.HasPrefix(bytes.TrimLeft(source, byteOrderMark+" \t\r\n"), []byte{'['})
-	}
-	switch single := isJSON && !inList || c.from.Name == xmlFormat.Name && c.from.reads.whole; {
-	case single && count == 0:
-		return nil, errors.New("the payload is empty")
-	case single && count == 1:
-		return list[1:], nil
-	}
-	return append(list, ']'), nil
+	return nil, 0, errTooLarge
 }

@@ -75,6 +75,9 @@ func (f *Format) withColumns(t table, names []string) (*Format, error) {
 	if len(names) == 0 {
 		return &format, nil
 	}
+	if len(names) > maxColumns {
+		return nil, fmt.Errorf("%d columns are more than the %d that a file may have", len(names), maxColumns)
+	}
 	t.columns, t.index = names, make(map[string]int, len(names))
 	cells := make([]string, len(names))
 	for i, name := range names {
@@ -115,6 +118,9 @@ func (t *table) encode(payload []byte, isJSON bool) (rows []byte, err error) {
 	}
 	cells, taken := make([]string, len(t.columns)), make([]bool, len(t.columns))
 	err = eachItem(payload, isJSON, func(item []byte) (err error) {
+		if len(rows) > maxResult {
+			return errTooLarge
+		}
 		clear(cells)
 		clear(taken)
 		if err = t.fill(cells, taken, item); err == nil {

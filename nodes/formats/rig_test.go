@@ -87,7 +87,7 @@ func checkWriting(t *testing.T, file string, cases []writeCase) {
 			got = []byte("!" + err.Error())
 		}
 		if !matches(string(got), c.want) {
-			t.Errorf("%s: got %q, want %q", c.payload, got, c.want)
+			t.Errorf("%.200s: got %.500q, want %q", c.payload, got, c.want)
 		}
 	}
 }

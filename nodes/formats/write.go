@@ -4,11 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"pinflow/engine/jsonedit"
 )
+
+// maxResult bounds what one record becomes, since a name or an empty cell may be repeated for each item of a list.
+const maxResult = 48 << 20
+
+var errTooLarge = fmt.Errorf("the result has more than %d MiB: work on one row at a time, with a File in or a Split", maxResult>>20)
 
 // Frame is what a format writes around its rows.
 type Frame struct {

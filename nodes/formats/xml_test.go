@@ -48,6 +48,7 @@ func TestWritingXML(t *testing.T) {
 			want: "<?xml…?>\n<records>\n  <record id=\"&#34;7\"><p>1.10</p><i>1</i><i><item>2</item></i><n></n><t>&lt;/t&gt;&amp;</t></record>\n</records>\n"},
 		{payload: `{"1 é>":1,"a:b":2,"n:b":3,"@xmlns:n":"u"}`, want: `…<record xmlns:n="u"><_x0031__x0020_é_x003E_>1</…<a_x003A_b>2</…<n:b>3</n:b>…`},
 		{Writing{Root: "r", Element: "o"}, `[1,"a"]`, "…<r>\n  <o>1</o>\n  <o>a</o>\n</r>\n"},
+		{payload: `{"` + strings.Repeat("a", 1<<20) + `":[` + strings.Repeat("1,", 30) + `1]}`, want: "!the result has more than 48 MiB…"},
 		{Writing{Root: "a b"}, `1`, "!Root: …"},
 		{payload: `{"a":"\u0001"}`, want: "!XML cannot hold the character U+0001…"},
 	})

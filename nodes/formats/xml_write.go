@@ -71,6 +71,9 @@ func (w *xmlWriter) element(field string, value []byte, prefixes []string, depth
 	if depth > maxXMLDepth {
 		return errTooDeep
 	}
+	if w.Len() > maxResult {
+		return errTooLarge
+	}
 	if value[0] == '{' {
 		for key := range jsonedit.Members(value) {
 			if prefix, declares := bytes.CutPrefix(key, []byte(attributeMark+"xmlns:")); declares && isXMLName(string(prefix)) {

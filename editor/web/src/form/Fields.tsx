@@ -7,7 +7,18 @@ import type { InputProps } from "./context";
 import { Group, ProblemLines } from "./notes";
 import { ReferenceInput } from "./ReferenceInput";
 import { ListInput, MapInput } from "./rows";
-import { applies, type FieldSchema, isScalar, keyIn, type Problem, pathTo, shareProblems, suitsFormat, typeKey, withKey } from "./schema";
+import {
+  applies,
+  type FieldSchema,
+  isScalar,
+  keyIn,
+  type Problem,
+  pathTo,
+  shareProblems,
+  suitsFormat,
+  typeKey,
+  withKey,
+} from "./schema";
 import { referents, widgets, withoutRivals } from "./special";
 import { TextInput } from "./TextInput";
 
