@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Catalogue is the node types that a flow may use.
@@ -70,14 +67,7 @@ func tooLarge(what string) string {
 }
 
 func parseFile(data []byte) (*value, *Problem) {
-	if len(data) > MaxFileBytes {
-		return nil, &Problem{Line: 1, Message: tooLarge("the file")}
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, &Problem{Line: 1, Message: "the file is not text: " + err.Error()}
-	}
-	root, problem := parse(data)
+	_, root, problem := parseText(data)
 	if problem != nil {
 		return nil, problem
 	}
