@@ -32,6 +32,8 @@ func validNodeID(id string) bool { return len(id) <= MaxIDLength && simpleName.M
 
 // Flow is a parsed flow document.
 type Flow struct {
+	// Schema is where text editors find the file's JSON Schema.
+	Schema      string
 	Format      int
 	ID          string
 	Name        string

@@ -13,6 +13,7 @@ func Format(f *Flow) []byte {
 		format.text = strconv.Itoa(f.Format)
 	}
 	root := &value{kind: jsonObject}
+	f.unread.put(root, schemaKey, textValue(f.Schema))
 	f.unread.put(root, "format", format)
 	f.unread.put(root, "id", textValue(f.ID))
 	f.unread.put(root, "name", textValue(f.Name))

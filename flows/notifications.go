@@ -101,14 +101,18 @@ func (r *reader) notifications(list *value, at place) (rows []Notification) {
 	return rows
 }
 
-func (r *reader) notification(object *value, at place) (row Notification) {
-	ticks, keys := row.ticks(), []key{{channelKey, jsonText, true}}
-	for _, t := range ticks {
+func notificationKeys() []key {
+	keys := []key{{channelKey, jsonText, true}}
+	for _, t := range new(Notification).ticks() {
 		keys = append(keys, key{t.key, jsonBoolean, false})
 	}
-	given, rest := r.readKeys(object, at, keys)
+	return keys
+}
+
+func (r *reader) notification(object *value, at place) (row Notification) {
+	given, rest := r.readKeys(object, at, notificationKeys())
 	r.flow.lines[at] = object.line
-	for _, t := range ticks {
+	for _, t := range row.ticks() {
 		*t.on = given[t.key].text == "true"
 	}
 	if row == (Notification{}) && rest.members == nil {

@@ -35,7 +35,7 @@ const maxErrors = 10_000
 // Read parses and validates a flow file, and makes its letter case canonical. It gives
 // every problem, by line. The flow is nil only if the file is no JSON object or is past a limit.
 func Read(file string, data []byte, c Catalogue, inspect Inspector) (*Flow, Problems) {
-	root, refusal := parseFile(data)
+	root, refusal := parseFile("a flow", data)
 	if refusal != nil {
 		refusal.File = file
 		return nil, Problems{*refusal}
@@ -66,13 +66,13 @@ func tooLarge(what string) string {
 	return fmt.Sprintf("%s is larger than the limit of %d MiB", what, MaxFileBytes>>20)
 }
 
-func parseFile(data []byte) (*value, *Problem) {
+func parseFile(what string, data []byte) (*value, *Problem) {
 	_, root, problem := parseText(data)
 	if problem != nil {
 		return nil, problem
 	}
 	if root.kind != jsonObject {
-		return nil, &Problem{Line: root.line, Message: "a flow " + mustBe(jsonObject, root)}
+		return nil, &Problem{Line: root.line, Message: what + " " + mustBe(jsonObject, root)}
 	}
 	return root, cmp.Or(overLimit(root, "nodes", MaxNodes), overLimit(root, "wires", MaxWires))
 }
@@ -137,7 +137,7 @@ var (
 	flowKeys = []key{
 		{"format", jsonNumber, true}, {"id", jsonText, true}, {"name", jsonText, true}, {"description", jsonText, false},
 		{"properties", jsonObject, false}, {"nodes", jsonList, true}, {"wires", jsonList, false}, {"layout", jsonObject, false},
-		{notificationsKey, jsonList, false}, {autoPauseKey, jsonNumber, false}, {quietKey, jsonNumber, false},
+		{notificationsKey, jsonList, false}, {autoPauseKey, jsonNumber, false}, {quietKey, jsonNumber, false}, {schemaKey, jsonText, false},
 	}
 	nodeKeys = []key{
 		{"id", jsonText, true}, {"type", jsonText, true},
@@ -211,6 +211,7 @@ func (r *reader) readFlow(root *value) {
 		f.lines[place{field: name}] = v.line
 	}
 	r.readFormat(keys["format"])
+	f.Schema = keys[schemaKey].text
 	f.ID, f.Name, f.Description = keys["id"].text, keys["name"].text, keys["description"].text
 	if f.ID != "" && !ValidID(f.ID) {
 		r.fail(keys["id"].line, place{field: "id"}, fmt.Sprintf(

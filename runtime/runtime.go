@@ -179,5 +179,6 @@ func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Versio
 	if _, err := r.Drafts.Stored(ctx, id); err != nil {
 		return err
 	}
-	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), notify.FlowDeletion(id), store.StateChange(id, nil, store.AnyVersion))...)
+	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), drafts.TestsChange(id, nil, store.AnyVersion),
+		notify.FlowDeletion(id), store.StateChange(id, nil, store.AnyVersion))...)
 }

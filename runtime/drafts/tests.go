@@ -1,0 +1,38 @@
+package drafts
+
+import (
+	"context"
+	"fmt"
+
+	"pinflow/flows"
+	"pinflow/runtime/store"
+)
+
+// TestsKind is the kind of a flow's test file, which has the flow's id and is stored as flows.FormatTests gives it.
+const TestsKind store.Kind = "tests"
+
+// TestsFileName is what problems call the tests of a flow that came from no file.
+func TestsFileName(id string) string { return id + flows.TestSuffix }
+
+// Tests gives a flow's test file, or store.ErrNotFound.
+func (d *Drafts) Tests(ctx context.Context, id string) (store.Document, error) {
+	doc, err := d.docs.Document(ctx, TestsKind, id)
+	if err != nil {
+		return doc, fmt.Errorf("the tests of the flow %q: %w", id, err)
+	}
+	return doc, nil
+}
+
+// PutTests stores a flow's tests, or with nil removes them.
+func (d *Drafts) PutTests(ctx context.Context, id string, tests *flows.Tests, expect store.Version) (store.Version, error) {
+	return d.docs.Change(ctx, TestsChange(id, tests, expect))
+}
+
+// TestsChange is the store change that PutTests makes.
+func TestsChange(id string, tests *flows.Tests, expect store.Version) store.Change {
+	change := store.Change{Kind: TestsKind, ID: id, Expect: expect}
+	if tests != nil {
+		change.Value = flows.FormatTests(tests)
+	}
+	return change
+}
