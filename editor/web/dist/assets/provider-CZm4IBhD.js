@@ -1,1 +1,0 @@
-import{pt as e}from"./Fields-BAEfcu9x.js";import{O as t,k as n}from"./index-DYPN-GP6.js";var r=e({queryKey:[`ai-provider`],queryFn:()=>n(t.GET(`/api/settings/ai`))});export{r as t};
