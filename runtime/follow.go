@@ -52,7 +52,7 @@ func (f *follower) hear(news store.News) {
 			err = errors.Join(err, cache.reload(ctx))
 		}
 	}
-	if err = errors.Join(err, f.Flows.Follow(ctx, news), f.Replays.Follow(ctx, news)); err == nil {
+	if err = errors.Join(err, f.Flows.Follow(ctx, news), f.followSchedules(ctx, news), f.Replays.Follow(ctx, news)); err == nil {
 		return
 	}
 	f.stale = slices.Compact(slices.Sorted(slices.Values(news.Kinds)))

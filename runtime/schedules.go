@@ -2,12 +2,15 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/schedule"
+	"pinflow/runtime/store"
 )
 
 // SchedulesOf gives a deployed flow's schedules, in the order of its file.
@@ -68,6 +71,18 @@ func (r *Runtime) ScheduleOverviews(ctx context.Context, only string) (all []sch
 		}
 	}
 	return all, nil
+}
+
+func (r *Runtime) followSchedules(ctx context.Context, news store.News) (err error) {
+	if !slices.Contains(news.Kinds, schedule.Kind) {
+		return nil
+	}
+	for _, flow := range r.Flows.Deployed() {
+		for _, runner := range r.SchedulesOf(flow) {
+			err = errors.Join(err, runner.Follow(ctx))
+		}
+	}
+	return err
 }
 
 // RunToEnd waits for a flow's sources, and then runs each of its schedules once, one after the other.

@@ -91,6 +91,8 @@ type state struct {
 	// Through is the moment up to which the due times of Calendar, which is a config's digest, are dealt with.
 	Calendar record.ID `json:"calendar"`
 	Through  time.Time `json:"through"`
+	// Keeper is the process that watches the clock. It is empty after a clean stop.
+	Keeper string `json:"keeper,omitempty"`
 	// Asked is the id of the run that someone has asked for.
 	Asked   record.ID `json:"asked,omitzero"`
 	Current run       `json:"current,omitzero"`

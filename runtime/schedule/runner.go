@@ -64,7 +64,7 @@ func Build(config Config, setup *engine.Setup) (engine.Node, error) {
 }
 
 func (r *Runner) cell() engine.Cell {
-	return engine.Cell{Kind: stateKind, ID: cellID(r.Flow, r.node.Key)}
+	return engine.Cell{Kind: Kind, ID: cellID(r.Flow, r.node.Key)}
 }
 
 func (r *Runner) openCell(run record.ID) engine.Cell {
@@ -223,6 +223,9 @@ func (r *Runner) release() {
 		if r.owns(t.state, t.Current.ID) {
 			t.Current.Lease = lease{}
 		}
+		if t.Keeper == r.schedules.process {
+			t.Keeper = ""
+		}
 	})
 }
 
@@ -233,10 +236,24 @@ func (r *Runner) Ask() (run record.ID, follows bool, err error) {
 			t.Asked = record.NewID(t.now)
 		}
 		run, follows = t.Asked, t.running()
-		t.startAsked()
+		if t.startAsked(); !follows {
+			t.Current.Lease = lease{} // it is for the process that keeps the schedule
+		}
 	})
 	poke(r.asked)
 	return run, follows, err
+}
+
+// Follow takes in what another process has done to the schedule.
+func (r *Runner) Follow(ctx context.Context) error {
+	now, err := read[state](ctx, r.schedules.store, r.cell())
+	if err != nil {
+		return err
+	}
+	if r.seen.Store(&now); now.running() && now.Current.Lease.Process == "" {
+		poke(r.asked)
+	}
+	return nil
 }
 
 // RunOnce makes one run, or goes on with one that was cut short, and gives its failure.

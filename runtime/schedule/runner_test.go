@@ -80,10 +80,10 @@ func TestAPausedScheduleStillRunsByHand(t *testing.T) {
 
 func TestAFailedReceiveMakesNoDeadLetterAndPausesNothing(t *testing.T) {
 	scenario(t, hourly, "", func(r *rig) {
-		flow := nodetest.Doc(hourly+"in:rows out:sink done:sink", "when>in in>out when.Done>done")
+		flow := nodetest.Doc(`when:schedule{"EverySeconds":60} `+"in:rows out:sink done:sink", "when>in in>out when.Done>done")
 		r.must(r.Deploy(strings.Replace(flow, `"nodes"`, `"autoPauseAfter":1,"nodes"`, 1)))
 		r.offer(2, errors.New("the line went dead"))
-		r.pass(2 * time.Hour)
+		r.pass(2 * time.Minute)
 		r.equal("history", r.history(), "Failure:2 Failure:0")
 		r.equal("summaries", r.summaries(), []string{"2+0=2 FlowException: the line went dead", "0+0=0 FlowException: the line went dead"})
 		r.equal("failures", r.overview().ConsecutiveFailures, 2)
@@ -93,7 +93,7 @@ func TestAFailedReceiveMakesNoDeadLetterAndPausesNothing(t *testing.T) {
 		r.equal("state", status.State, deploy.Running)
 
 		r.offer(0, nil)
-		r.pass(19 * time.Hour)
+		r.pass(19 * time.Minute)
 		o := r.overview()
 		r.equal("after successes", []any{o.ConsecutiveFailures, o.LastError, o.LastRun.Result, o.Reliability}, []any{0, "", "Nothing", "{19 20}"})
 	})
@@ -144,7 +144,9 @@ type sharedStore struct {
 	cut atomic.Bool
 }
 
-func (*sharedStore) Shared() bool { return true }
+func (*sharedStore) Processes(context.Context) ([]store.Process, error) {
+	return []store.Process{{Self: true}, {}}, nil
+}
 
 func (s *sharedStore) Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error) {
 	if s.cut.Load() {

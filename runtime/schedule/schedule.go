@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// stateKind has a document for each schedule node, and openKind one for each run whose records may still wait.
-	stateKind = "schedule"
-	openKind  = "open-run"
+	// Kind has a document for each schedule node, and openKind one for each run whose records may still wait.
+	Kind     = "schedule"
+	openKind = "open-run"
 	// batch is how many documents are read or removed at a time.
 	batch = 10_000
 )
@@ -39,12 +39,13 @@ type Schedules struct {
 	options Options
 	// process names this process in leases.
 	process string
+	started time.Time
 }
 
 // New gives the service.
 func New(data store.Store, options Options) *Schedules {
 	options.Retention = cmp.Or(options.Retention, 30*day)
-	return &Schedules{store: data, options: options, process: rand.Text()}
+	return &Schedules{store: data, options: options, process: rand.Text(), started: time.Now()}
 }
 
 // read gives a cell's value outside a commit; it is zero if there is none.
@@ -96,7 +97,7 @@ func (s *Schedules) forgetLosses(ctx context.Context, run record.ID) error {
 
 // Sweep removes what is left of schedule nodes that are no longer deployed. Their attempts expire by themselves.
 func (s *Schedules) Sweep(ctx context.Context) error {
-	return each(ctx, s.store, stateKind, "", func(id string, left state) error {
+	return each(ctx, s.store, Kind, "", func(id string, left state) error {
 		flow := path.Dir(id)
 		nodes, err := s.store.Nodes(ctx, flow)
 		for _, node := range nodes {
@@ -110,7 +111,7 @@ func (s *Schedules) Sweep(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return s.forget(ctx, left.Current.RunID, stateKind, id)
+		return s.forget(ctx, left.Current.RunID, Kind, id)
 	})
 }
 

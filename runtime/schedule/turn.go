@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -34,6 +35,8 @@ type turn struct {
 	cells *engine.Cells
 	then  *engine.Unit
 	now   time.Time
+	// alone says that no other process uses the store.
+	alone bool
 }
 
 // change makes a condition of an edit, which costs no write if it changes nothing.
@@ -50,7 +53,12 @@ func (r *Runner) change(edit func(*turn)) engine.Condition {
 
 // update commits an edit, and gives the state that it left.
 func (r *Runner) update(edit func(*turn)) (after state, err error) {
+	processes, err := r.schedules.store.Processes(context.Background())
+	if err != nil {
+		return after, err
+	}
 	err = r.driver.Decide(r.change(func(t *turn) {
+		t.alone = len(processes) == 1 && processes[0].Self
 		edit(t)
 		after = t.state
 	}))
@@ -67,9 +75,9 @@ func (t *turn) tally(run record.ID) engine.Tally {
 
 func (t *turn) newLease() lease { return lease{t.schedules.process, t.now.Add(leaseFor)} }
 
-// heldByOther trusts a lease only in a store that another process can be using.
+// heldByOther trusts a lease only while another process is alive.
 func (t *turn) heldByOther(l lease) bool {
-	return l.Process != "" && l.Process != t.schedules.process && t.schedules.store.Shared() && t.now.Before(l.Until)
+	return l.Process != "" && l.Process != t.schedules.process && !t.alone && t.now.Before(l.Until)
 }
 
 // keepLease renews the lease of the current run, or takes the run over from a process that is gone.
@@ -93,7 +101,12 @@ func (t *turn) keepLease() {
 }
 
 // passDueTimes starts a run for the newest due time if it may, and notes all others as missed.
+// It answers for the times since it woke, or since its process started if it took over from one that died.
 func (t *turn) passDueTimes(awake time.Time) {
+	if t.Keeper != "" && t.Keeper != t.schedules.process {
+		awake = t.schedules.started
+	}
+	t.Keeper = t.schedules.process
 	if t.Calendar != t.digest {
 		t.Calendar, t.Through = t.digest, t.now
 	}

@@ -20,8 +20,6 @@ type Store interface {
 	Cluster
 	// BytesInUse is the size of the pages that hold data. It is cheap.
 	BytesInUse(ctx context.Context) (int64, error)
-	// Shared reports whether other processes can use the store at the same time. If not, their leases are void.
-	Shared() bool
 	Close() error
 }
 

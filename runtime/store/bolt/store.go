@@ -176,6 +176,3 @@ func (s *Store) Close() error {
 	})
 	return errors.Join(err, s.db.Close())
 }
-
-// Shared implements store.Store. The file's lock keeps every other process out.
-func (*Store) Shared() bool { return false }

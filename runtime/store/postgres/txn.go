@@ -52,9 +52,6 @@ var (
 	exclusive = []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, writeLock)}
 )
 
-// Shared implements store.Store.
-func (*Store) Shared() bool { return true }
-
 func (s *Store) read(ctx context.Context, look func(*txn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
