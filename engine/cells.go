@@ -65,7 +65,9 @@ func (c *Cells) Resolve(unit *Unit) {
 		c.decide(unit)
 	}
 	for trace, why := range unit.losses {
-		c.Lose(trace, why)
+		if why != nil {
+			c.Lose(trace, why)
+		}
 	}
 }
 

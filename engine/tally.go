@@ -41,13 +41,13 @@ func (c *Cells) Lose(trace record.Trace, why error) {
 // losses yields what gives up in a unit, by its conditions too once they are resolved.
 func (u *Unit) losses(yield func(record.Trace, *record.Error) bool) {
 	for dead := range u.DeadLetters() {
-		if dead.Error != nil && !yield(dead.Record.Trace, dead.Error) {
+		if !yield(dead.Record.Trace, dead.Error) {
 			return
 		}
 	}
 	for part := range u.Parts {
 		for i := range part.Entries {
-			if e := &part.Entries[i]; e.GaveUp && e.Record.Error != nil && !yield(e.Record.Trace, e.Record.Error) {
+			if e := &part.Entries[i]; e.GaveUp && !yield(e.Record.Trace, e.Record.Error) {
 				return
 			}
 		}
@@ -56,8 +56,8 @@ func (u *Unit) losses(yield func(record.Trace, *record.Error) bool) {
 
 // LosesInRun reports whether resolving the unit can change a Tally, even if it has no conditions.
 func (u *Unit) LosesInRun() bool {
-	for trace := range u.losses {
-		if !trace.Run.IsZero() {
+	for trace, why := range u.losses {
+		if why != nil && !trace.Run.IsZero() {
 			return true
 		}
 	}

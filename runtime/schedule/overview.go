@@ -129,8 +129,6 @@ func (r *Runner) trouble() string {
 func (r *Runner) Status(engine.Counts) string {
 	seen, next := r.seen.Load(), r.next.Load()
 	switch {
-	case r.trouble() != "":
-		return r.trouble()
 	case seen != nil && seen.running():
 		return "Running"
 	case next == nil || r.node.Paused.Load():
@@ -145,9 +143,12 @@ func (r *Runner) Status(engine.Counts) string {
 
 // Details says how the last run went.
 func (r *Runner) Details() (details []engine.Detail) {
+	if trouble := r.trouble(); trouble != "" {
+		details = append(details, engine.Detail{Label: trouble, Value: "Error", Alarm: true})
+	}
 	seen := r.seen.Load()
 	if seen == nil {
-		return nil
+		return details
 	}
 	if last := seen.Last.Result; last != "" {
 		details = append(details, engine.Detail{Label: "Last run", Value: string(last), Alarm: last == Failure})

@@ -83,9 +83,9 @@ func (r *rig) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-// slow has a sink take its time over each record, unless it is interrupted.
-func (r *rig) slow(sink string, takes time.Duration) {
-	r.Script(sink, func(h *engine.Hop, _ record.Record) error {
+// slow has the sink "out" take its time over each record, unless it is interrupted.
+func (r *rig) slow(takes time.Duration) {
+	r.Script("out", func(h *engine.Hop, _ record.Record) error {
 		select {
 		case <-time.After(takes):
 			return nil

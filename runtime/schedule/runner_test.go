@@ -57,14 +57,14 @@ func TestMissedTimesAreShownAndNotMadeUpFor(t *testing.T) {
 
 func TestRunsNeverOverlap(t *testing.T) {
 	scenario(t, hourly+"out:sink", "when>out", func(r *rig) {
-		r.slow("out", 150*time.Minute)
+		r.slow(150*time.Minute)
 		r.equal("the first follows another", r.runNow(), false)
 		r.equal("the second follows another", r.runNow(), true)
 		r.runNow()
 		r.pass(2 * time.Hour)
 		r.equal("health", r.overview().Health, schedule.Blocked)
 		r.equal("history", r.history(), "Running:0 Missed:2")
-		r.slow("out", 0)
+		r.slow(0)
 		r.pass(40 * time.Minute)
 		r.equal("history", r.history(), "Data:1 Missed:2 Data:1")
 	})
@@ -112,7 +112,7 @@ func TestALongRunGoesOnAfterADeployAndARestart(t *testing.T) {
 	nodes, wires := hourly+"in:rows out:sink done:sink", "when>in in>out when.Done>done"
 	scenario(t, nodes, wires, func(r *rig) {
 		r.offer(10, nil)
-		r.slow("out", 10*time.Second)
+		r.slow(10*time.Second)
 		r.runNow()
 		r.pass(20 * time.Second)
 		r.must(r.Deploy(nodetest.Doc(nodes+" other:sink", wires)))
@@ -170,13 +170,13 @@ func TestProcessesThatShareAStoreTakeTurnsByLease(t *testing.T) {
 	scenario(t, hourly+"out:sink done:sink", "when>out when.Done>done", func(r *rig) {
 		r.must(r.Runtime.Close(r.t.Context()))
 		first := r.join()
-		r.slow("out", 10*time.Minute)
+		r.slow(10*time.Minute)
 		r.runNow()
 		r.join()
 		r.pass(2 * time.Minute)
 		r.equal("while the lease is renewed", r.history(), "Running:0")
 
-		r.slow("out", 0)
+		r.slow(0)
 		first.cut.Store(true)
 		r.pass(time.Minute)
 		r.equal("once it has run out", r.history(), "Interrupted:0 Data:1")

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+
+	"pinflow/test/servers"
 )
 
 type attempt struct {
@@ -109,4 +111,16 @@ func TestDoneCountsExactlyAcrossKills(t *testing.T) {
 		_, accepted := g.seen(id)
 		equal(t, "whether "+strconv.Itoa(id)+" arrived", accepted > 0, id%(rows/refused) != 0)
 	}
+}
+
+func TestARunAskedOfAnyProcessIsMadeByTheLeader(t *testing.T) {
+	t.Parallel()
+	g := newTarget(t, always(http.StatusOK))
+	leader := serve(t, flowOf([]node{byHand(), sendTo("send", g)}, "when send"), "--store", servers.Postgres(t).URL)
+	follower := *leader
+	follower.start()
+	follower.press("orders/nodes/when/run")
+	eventually(t, "the run has settled", func() bool { return leader.attempts()[0].SettledAt != "" })
+	equal(t, "attempts", len(follower.attempts()), 1)
+	equal(t, "calls", g.callCount(), 1)
 }

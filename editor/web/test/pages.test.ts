@@ -34,7 +34,7 @@ test("empty pages say what to do, and a new flow opens on its canvas", async () 
   await shows(page, "No flows yet");
   await checkView(page, "flows-empty");
   await button(page, "Draw your first flow").click();
-  await page.getByLabel("Name").fill("Große Café orders!");
+  await page.getByLabel("Name", { exact: true }).fill("Große Café orders!");
   await checkView(page, "flows-new");
   await page.keyboard.press("Enter");
   await page.waitForURL("**/flows/grosse-cafe-orders");

@@ -85,5 +85,6 @@ test("a flow starts from a template", async () => {
   await button(page, "Create").click();
   await page.waitForURL(/flows\/mine/);
   expect(await server.api("GET", "flows/mine")).toMatchObject({ name: "Mine", nodes: JSON.parse(second.file).nodes });
+  await node(page, JSON.parse(second.file).nodes[0].id).waitFor();
   await checkView(page, "from-template");
 });

@@ -38,6 +38,7 @@ function statusLine(
     return [line, flow.state === "Stopped" ? "neutral" : "good"];
   }
   if (flow.state === "Stopped") return ["Stopped", "neutral"];
+  if (traits.scheduled) return [counts.message, counts.details?.some(({ alarm }) => alarm) ? "warn" : "good"];
   // Other nodes report only trouble, such as an open breaker.
   if (counts.message) return [counts.message, "warn"];
   if (rates.has(failuresOf(node))) return ["Calls are failing", "warn"];

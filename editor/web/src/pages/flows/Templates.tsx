@@ -35,7 +35,7 @@ export function TemplateChoice({ chosen, onChoose }: { chosen?: Template; onChoo
         <label key={template?.id ?? ""}>
           <input type="radio" name="template" checked={template?.id === chosen?.id} onChange={() => onChoose(template)} />
           <span className="two-lines">
-            {template?.name ?? "An empty canvas"}
+            <span>{template?.name ?? "An empty canvas"}</span>
             {template && <span className="muted">{template.description}</span>}
           </span>
         </label>
