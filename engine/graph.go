@@ -105,7 +105,7 @@ func (g *Graph) build(nodeType *NodeType, node flows.Node, env Environment) erro
 	state, inlet := env.Attach(node)
 	built, err := nodeType.build(node.Config, &Setup{
 		Flow: g.Flow, Node: node.ID, Log: g.log.With().Str("node", node.ID).Logger(),
-		Scopes: env.Scopes, Inlet: inlet, State: state, Limits: env.Limits, node: n, services: env.Services,
+		Scopes: env.Scopes, Inlet: inlet, State: state, Limits: env.Limits, graph: g, node: n, services: env.Services,
 	})
 	if err != nil {
 		return err

@@ -66,6 +66,9 @@ type Result struct {
 
 // End finishes the hop, which may not be used again, and adds the files that it wrote to those given.
 func (h *Hop) End(files []Syncer) (Result, []Syncer) {
+	if len(h.unit.Actions) > 0 {
+		h.unit.spareLaterEntries()
+	}
 	if h.graph.observers != nil && !h.interrupted {
 		h.tellObservers()
 	}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"pinflow/engine/record"
@@ -18,6 +20,8 @@ type KeyAction struct {
 	Holder NodeKey
 	Key    record.ID
 	Verb   KeyVerb
+
+	staged uint64
 }
 
 // KeyVerb is what a KeyAction does.
@@ -33,7 +37,31 @@ const (
 
 // OnKey stages an action on the entries of the holder that owns a pin.
 func (h *Hop) OnKey(out *Output, key record.ID, verb KeyVerb) {
-	h.unit.Actions = append(h.unit.Actions, KeyAction{Holder: out.node.state.Key, Key: key, Verb: verb})
+	h.unit.Actions = append(h.unit.Actions, KeyAction{Holder: out.node.state.Key, Key: key, Verb: verb, staged: stagings.Add(1)})
+}
+
+// stagings numbers keyed entries and actions, which a unit keeps in two lists, in the order in which they are staged.
+var stagings atomic.Uint64
+
+// spareLaterEntries keeps a purge, which applies after all entries, from those that were staged after it.
+func (u *Unit) spareLaterEntries() {
+	purged := map[KeyAction]uint64{}
+	for _, action := range u.Actions {
+		which := KeyAction{Holder: action.Holder, Key: action.Key, Verb: action.Verb}
+		purged[which] = max(purged[which], action.staged)
+	}
+	var later []Entry
+	u.Entries = slices.DeleteFunc(u.Entries, func(e Entry) bool {
+		last, found := purged[KeyAction{Holder: e.Holder, Key: e.Key, Verb: PurgeAll}]
+		spared := found && e.staged > last
+		if spared {
+			later = append(later, e)
+		}
+		return spared
+	})
+	if later != nil {
+		u.Conditions = append(u.Conditions, func(_ *Cells, then *Unit) { then.Entries = append(then.Entries, later...) })
+	}
 }
 
 // ListsCell names the cell of a holder that gathers. It goes with the holder.

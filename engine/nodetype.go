@@ -74,6 +74,7 @@ type Setup struct {
 	// Mock is set in a dry run, for a type with the trait Mockable. The node then calls it and nothing outside.
 	Mock Mock
 
+	graph    *Graph
 	node     *graphNode
 	services []any
 }

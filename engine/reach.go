@@ -11,10 +11,17 @@ func (g *Graph) Behind(id string) []string {
 	return g.walk(id, func(*Output) bool { return true })
 }
 
-// InRunOf lists the nodes that can get records of a source's run: those behind its Output, up to any that gathers records.
+// InRunOf lists the nodes that can get records of a source's run: those behind its Output
+// or behind a node that hears of its dead letters, up to any that gathers records.
 func (g *Graph) InRunOf(id string) (reached []string) {
+	wires := g.Output(id).wires
+	for _, n := range g.nodes {
+		if n.about.Traits.HearsDeadLetters {
+			wires = slices.Concat(wires, g.Output(n.id).wires)
+		}
+	}
 	passesOn := func(out *Output) bool { return !out.node.about.Traits.Gathers }
-	for _, w := range g.Output(id).wires {
+	for _, w := range wires {
 		if reached = append(reached, w.to.id); !w.to.about.Traits.Gathers {
 			reached = append(reached, g.walk(w.to.id, passesOn)...)
 		}
@@ -57,4 +64,26 @@ func (g *Graph) walk(start string, follow func(*Output) bool) []string {
 	}
 	leave(g.nodes[start])
 	return reached
+}
+
+// DeadLetterBranches lists the nodes that hear of dead letters, and all behind them.
+func (s *Setup) DeadLetterBranches() (ids []string) {
+	for id, n := range s.graph.nodes {
+		if n.about.Traits.HearsDeadLetters {
+			ids = append(append(ids, id), s.graph.Behind(id)...)
+		}
+	}
+	return ids
+}
+
+// Signalled reports whether anything is wired to one of the node's further input pins.
+func (s *Setup) Signalled(pin string) bool {
+	for _, n := range s.graph.nodes {
+		for _, out := range n.outputs {
+			if slices.ContainsFunc(out.wires, func(w wire) bool { return w.to == s.node && w.signal == pin }) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -33,6 +33,9 @@ func (h *Hop) Address(out *Output, e Entry) Entry {
 	if e.Since.IsZero() {
 		e.Since, e.Delivery = time.Now(), h.delivery
 	}
+	if !e.Key.IsZero() {
+		e.staged = stagings.Add(1)
+	}
 	h.unit.Size += writeOverhead
 	if !e.InChain() {
 		h.unit.Size += len(e.Record.Payload) + len(e.Record.Meta)

@@ -112,6 +112,8 @@ type Entry struct {
 	// GaveUp says that only the call of the failure pin is left, and Dead that the chain is a dead letter already.
 	GaveUp bool
 	Dead   bool
+
+	staged uint64
 }
 
 // InChain reports whether the entry's record is the one stored with its chain.

@@ -35,6 +35,10 @@ type Traits struct {
 	Queues bool `json:"queues,omitempty"`
 	// Gathers marks a holder that keeps records under keys, and sends each key's as one list.
 	Gathers bool `json:"gathers,omitempty"`
+	// Delays marks a holder whose records each wait for a time.
+	Delays bool `json:"delays,omitempty"`
+	// HearsDeadLetters marks a source that is a holder too, of a call for each dead letter of its flow.
+	HearsDeadLetters bool `json:"hearsDeadLetters,omitempty"`
 	// Catches takes the errors of the branch behind Output.
 	Catches bool `json:"catches,omitempty"`
 	// Splits turns one record into many.

@@ -42,6 +42,7 @@ func All(options Options) []*engine.NodeType {
 		files.FTPIn(folder),
 		database.In(pools),
 		logic.Inject(),
+		hold.OnDeadLetter(),
 
 		logic.Filter(),
 		logic.Switch(),
@@ -50,6 +51,7 @@ func All(options Options) []*engine.NodeType {
 		logic.Split(),
 		hold.Aggregate(),
 		formats.Convert(),
+		hold.Delay(),
 		logic.Log(),
 
 		hold.Queue(),

@@ -30,31 +30,38 @@ func (b *bench) backlog(ctx context.Context) error {
 	})
 }
 
-// fillAndDrain gives the figures that it has, even with an error.
-func (b *bench) fillAndDrain(ctx context.Context, r *rig) ([]figure, error) {
+// fillAndCrash gives the figures that it has, even with an error.
+func (b *bench) fillAndCrash(ctx context.Context, r *rig, load load, what string) (acknowledged int, figures []figure, err error) {
 	if err := r.watchMemory(); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	load, ledger := r.batch(r.count)
-	acknowledged, err := load.run(ctx)
+	acknowledged, err = load.run(ctx)
 	if err == nil {
 		err = b.awaitRetries(ctx, r, acknowledged)
 	}
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	figures := []figure{
-		{measure: "retries waiting", value: float64(acknowledged), capped: acknowledged < r.count},
+	figures = []figure{
+		{measure: what + " waiting", value: float64(acknowledged), capped: acknowledged < r.count},
 		{measure: "peak RssAnon while filling, MB", value: r.peakMegabytes()},
 	}
 	ready, err := r.crash(ctx)
 	if err == nil {
 		err = b.awaitRetries(ctx, r, acknowledged)
 	}
+	if err == nil {
+		figures = append(figures, figure{measure: "ready after kill -9, ms", value: ready.Seconds() * 1000})
+	}
+	return acknowledged, figures, err
+}
+
+func (b *bench) fillAndDrain(ctx context.Context, r *rig) ([]figure, error) {
+	load, ledger := r.batch(r.count)
+	acknowledged, figures, err := b.fillAndCrash(ctx, r, load, "retries")
 	if err != nil {
 		return figures, err
 	}
-	figures = append(figures, figure{measure: "ready after kill -9, ms", value: ready.Seconds() * 1000})
 	began := time.Now()
 	r.sink.ledger.Store(ledger)
 	got, err := r.awaitDelivery(ctx, ledger, acknowledged)

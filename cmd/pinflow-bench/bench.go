@@ -61,7 +61,7 @@ func (b *bench) enlist(ctx context.Context, cache string) (skipped []string, err
 }
 
 func (b *bench) runWorkloads(ctx context.Context) error {
-	alone := map[string]func(context.Context) error{"backlog": b.backlog, "endpoints": b.endpoints}
+	alone := map[string]func(context.Context) error{"backlog": b.backlog, "delayed": b.delayed, "endpoints": b.endpoints}
 	for _, name := range b.Workloads {
 		var err error
 		switch {

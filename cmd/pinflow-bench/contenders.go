@@ -96,7 +96,7 @@ func (p *pinflow) ready(ctx context.Context, _, address string) bool {
 	return p.get(ctx, "http://"+address+"/readyz", nil) == nil
 }
 
-// waiting gives how many records wait in the relay's Queue and in its Retry.
+// waiting gives how many records wait in the relay's Queue and in its Retry, or the Delay in its place.
 func (p *pinflow) waiting(ctx context.Context, address string) (queued, retrying int, err error) {
 	var status struct {
 		Nodes map[string]struct {
@@ -104,7 +104,7 @@ func (p *pinflow) waiting(ctx context.Context, address string) (queued, retrying
 		} `json:"nodes"`
 	}
 	err = p.get(ctx, "http://"+address+"/api/flows/relay/status", &status)
-	return status.Nodes["queue"].Waiting, status.Nodes["retry"].Waiting, err
+	return status.Nodes["queue"].Waiting, status.Nodes["retry"].Waiting + status.Nodes["delay"].Waiting, err
 }
 
 func (p *pinflow) get(ctx context.Context, url string, into any) error {

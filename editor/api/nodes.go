@@ -46,7 +46,7 @@ type WaitingRecord struct {
 	ID          string    `json:"id" doc:"The record's id."`
 	ExchangeID  record.ID `json:"exchangeId,omitzero" doc:"Its last failed attempt."`
 	Attempts    int       `json:"attempts" doc:"The failed attempts so far."`
-	DueAt       time.Time `json:"dueAt,omitzero" doc:"It runs no sooner than this. A record that waits for others, as in a list, has no such time."`
+	DueAt       time.Time `json:"dueAt,omitzero" doc:"It runs no sooner than this. A record that waits for others, as in a list or behind its order key, has no such time."`
 	Since       time.Time `json:"since"`
 	LastError   string    `json:"lastError,omitempty"`
 	Payload     string    `json:"payload" doc:"The first 4 KiB, as text, so that digits stay."`

@@ -65,7 +65,7 @@ func Aggregate() *engine.NodeType {
 	})
 }
 
-// keyedEntries is the part of store.Work that finds a list's members.
+// keyedEntries is the part of store.Work that finds entries by their key.
 type keyedEntries interface {
 	Keyed(ctx context.Context, holder engine.NodeKey, key record.ID, window store.Window) (store.Claimed, error)
 	Keys(ctx context.Context, holder engine.NodeKey, after record.ID, limit int) ([]record.ID, error)
@@ -153,13 +153,7 @@ func (a *aggregate) send(h *engine.Hop, first *engine.Entry, group []byte) {
 		return
 	}
 	h.Take(members[1:]...)
-	branch, count := h.RunAnew(a.out, listOf(members, group)), int64(len(members))
-	if branch.Error == nil {
-		h.Count(a.out, engine.Counts{Succeeded: count})
-		return
-	}
-	h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
-	h.Count(a.out, engine.Counts{Failed: 1, GaveUp: count})
+	finish(h, h.RunAnew(a.out, listOf(members, group)), int64(len(members)))
 }
 
 // listOf gives a record whose id follows from all its members, so that no other list is taken for a repeat of it.

@@ -73,7 +73,10 @@ func (n *webhookNode) Handle(h *engine.Hop, r record.Record) error {
 		return record.Failed(record.TypeExpression, "EventType must give 1 to %d bytes, and gave %d", webhook.MaxEventTypeBytes, len(eventType))
 	}
 	now := time.Now()
-	if !n.ladder.Stage(h, eventType, now, addressing(r, eventType, now)) {
+	// One endpoint that is down must not hold up a key for all the others.
+	unordered := r
+	unordered.Trace.Order = record.Order{}
+	if !n.ladder.Stage(h, eventType, now, addressing(unordered, eventType, now)) {
 		n.unheard.Do(func() {
 			n.log.Warn().Msg("no endpoint subscribes to the event type " + eventType + ", so nothing is sent")
 		})

@@ -47,6 +47,11 @@ type Job struct {
 	result *error
 }
 
+// awaited reports whether something waits for the job: a caller, or perhaps the next record of an order.
+func (j *Job) awaited() bool {
+	return j.result != nil || j.Unit != nil && j.Unit.Claimed != nil && j.Unit.Claimed.Record.Trace.Order.Queue != 0
+}
+
 func (j *Job) size() int64 {
 	if j.Unit == nil {
 		return 0
@@ -112,7 +117,7 @@ func (c *Committer) add(job Job) (through chan struct{}, ok bool) {
 	c.pendingUnits.Add(1)
 	c.pendingBytes.Add(job.size())
 	news := len(c.jobs) == 1 || c.halfFull()
-	if job.result != nil && c.waiters == nil {
+	if c.waiters == nil && job.awaited() {
 		c.waiters, news = make(chan struct{}), true
 	}
 	through = c.waiters

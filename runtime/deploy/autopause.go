@@ -52,6 +52,7 @@ func (c streakCounter) count(cells *engine.Cells, then *engine.Unit, result *eng
 	cell := engine.Cell{Kind: streaks, ID: c.id}
 	switch streak := engine.Read[AutoPause](cells, cell); {
 	case !streak.At.IsZero():
+	case c.Traits(c.id, result.Source).HearsDeadLetters: // noting a failure is neither a success nor another failure
 	case result.Error == nil:
 		if streak.Failures > 0 {
 			engine.Delete[AutoPause](cells, cell)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"pinflow/engine"
@@ -72,13 +73,13 @@ func (d *Deployer) Status(ctx context.Context, id string) (Status, error) {
 	for nodeID, kept := range stored {
 		status.Nodes[nodeID] = NodeStatus{Counts: kept.Counts}
 		if rev != nil && rev.byKey[kept.Key] != nil {
-			status.Nodes[nodeID] = rev.byKey[kept.Key].status(kept.Counts)
+			status.Nodes[nodeID] = rev.byKey[kept.Key].status(kept.Counts, kept.Parked)
 		}
 	}
 	return status, nil
 }
 
-func (n *node) status(stored engine.Counts) NodeStatus {
+func (n *node) status(stored engine.Counts, parked int64) NodeStatus {
 	status := NodeStatus{Counts: stored, Paused: n.state.Paused.Load()}
 	if n.workers == nil {
 		status.Counts = n.state.Counts()
@@ -95,6 +96,9 @@ func (n *node) status(stored engine.Counts) NodeStatus {
 	status.Sent = p.revision.graph.Sent(n.id)
 	if detailer, ok := p.built.(engine.Detailer); ok {
 		status.Details = detailer.Details()
+	}
+	if parked > 0 && !p.gathers {
+		status.Details = append(status.Details, engine.Detail{Label: "Waiting for their key", Value: strconv.FormatInt(parked, 10)})
 	}
 	if failure := p.failure.Load(); failure != nil {
 		status.Message = (*failure).Error()

@@ -11,7 +11,7 @@ func (r *run) build(about *engine.NodeType, setup *engine.Setup, build func() (e
 	switch {
 	case traits.Mockable:
 		setup.Mock = r.mockOf(setup.Node)
-	case traits.Delivers || traits.Connects || traits.Source && !traits.Injects:
+	case traits.Delivers || traits.Connects || traits.Source && !traits.Injects && !traits.Holder:
 		return standIn(r.mockOf(setup.Node), setup.Output(engine.OutputPin)), nil
 	}
 	node, err := build()

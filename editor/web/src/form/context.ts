@@ -10,6 +10,8 @@ export interface Surroundings {
   sample?: { payload: string; meta: string; error?: string };
   /** Says how to get a sample. */
   noSample?: ReactNode;
+  /** The flow whose state expressions read, and the keys that its draft sets. */
+  flow?: { id: string; stateKeys: () => string[] };
   readsSecrets?: boolean;
   /** Says why some text cannot go into the field at a path. */
   refuse?: (path: string, text: string) => string | undefined;

@@ -49,6 +49,7 @@ export function Toolbar({ saver }: { saver: Saver }) {
       <Menu trigger={<Button look="quiet" className="square" icon={Ellipsis} aria-label="Flow menu" />}>
         <ActionItem id="flow-settings" />
         <ActionItem id="revisions" />
+        <ActionItem id="flow-state" />
         <ActionItem id="edit-json" />
         <MenuLine />
         <ActionItem id="import" />

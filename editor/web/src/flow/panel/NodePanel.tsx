@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { isObject } from "../../api/json";
 import { Form } from "../../form/Form";
 import { ProblemLines, ProblemNotices } from "../../form/notes";
 import { Suggest } from "../../pages/policies/suggest/Suggest";
@@ -86,11 +87,18 @@ function NodeForm({ node, type, problems }: { node: FlowNode; type: NodeType; pr
       problems={problems}
       sample={useSample(node.id)}
       noSample="No sample yet. Send one through Try it to see the result and complete its fields."
+      flow={{ id: flow, stateKeys }}
       readsSecrets={type.traits.connects}
       refuse={(path, text) => refusePinName(node, type, path, text)}
       onChange={(config, typedAt) => configure(node, type, config, typedAt)}
     />
   );
+}
+
+function stateKeys(): string[] {
+  const { nodes } = useDraft.getState().flow;
+  const paths = nodes.flatMap(({ type, config }) => (type === "set-state" && isObject(config?.Values) ? Object.keys(config.Values) : []));
+  return paths.map((path) => path.replace(/[.[].*/, ""));
 }
 
 function IdField({ node, firstId, problems, onRename }: NodeProps & { problems: Problem[] }) {

@@ -1,4 +1,4 @@
-import { List, Send } from "lucide-react";
+import { List, Save, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { RunNow } from "../../pages/retrying/RunNow";
@@ -8,6 +8,7 @@ import { Button } from "../../ui/Button";
 import { count } from "../../ui/format";
 import { Badge } from "../../ui/Notice";
 import { Time } from "../../ui/Time";
+import { runAction } from "../actions";
 import type { NodeType } from "../model";
 import { Address } from "./Address";
 import { PauseButton, PurgeButton, useInject } from "./controls";
@@ -20,13 +21,13 @@ import { perSecond } from "./rates";
 export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
   const { flow, counts, rate, line, tone, stale, due } = useNodeView(node, type);
   const inject = useInject(flow, node);
-  const { holder, source, injects, queues, scheduled } = type.traits;
+  const { holder, source, injects, queues, delays, scheduled } = type.traits;
   return (
     <section className={`stack activity tone-${tone}`} aria-label="Activity" data-stale={stale || undefined}>
       <div className="row">
         <span className="live-line">{line}</span>
         {counts?.paused && <Badge tone="warn">Paused</Badge>}
-        {due && !queues && (
+        {due && (delays || !queues) && (
           <span className="live-aside">
             due <Time at={due} due />
           </span>
@@ -72,6 +73,13 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
       )}
       {counts && scheduled && <Link to={runsAddress(flow, node)}>Show its runs</Link>}
       {counts && <DeadLetterLink flow={flow} node={node} />}
+      {type.name === "set-state" && (
+        <div className="row">
+          <Button icon={Save} onClick={() => runAction("flow-state")}>
+            Show the state
+          </Button>
+        </div>
+      )}
       {type.name === "http-in" && <Address node={node} />}
     </section>
   );

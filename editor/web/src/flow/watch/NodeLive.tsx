@@ -41,7 +41,7 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
           </span>
         )}
         {counts?.paused && <span className="live-aside live-paused">Paused</span>}
-        {due && !type.traits.queues && (
+        {due && (type.traits.delays || !type.traits.queues) && (
           <span className="live-aside">
             due <Time at={due} due />
           </span>

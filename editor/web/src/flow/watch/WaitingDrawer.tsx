@@ -54,12 +54,12 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
   );
   const rows = useMemo(() => keyed(items), [items]);
   const [chosen, choose] = useParam("record");
-  const gathers = !!drawn && !!types.get(drawn.type)?.traits.gathers;
-  const undated = <span className="muted">{gathers ? "With its list" : "In its turn"}</span>;
+  const { gathers, queues } = (drawn && types.get(drawn.type)?.traits) ?? {};
+  const undated = <span className="muted">{gathers ? "With its list" : "Waits for its key"}</span>;
   const columns: Column<Row>[] = [
     { title: "Payload", cell: (row) => <code data-chosen={row.key === chosen || undefined}>{row.payload.slice(0, 120)}</code> },
-    ...(gathers ? arrival : failures),
-    { title: "Due", width: 104, cell: (row) => (row.dueAt ? <Time at={row.dueAt} due /> : undated) },
+    ...(queues ? arrival : failures),
+    { title: "Due", width: 132, cell: (row) => (row.dueAt ? <Time at={row.dueAt} due /> : undated) },
   ];
   return (
     <Dialog

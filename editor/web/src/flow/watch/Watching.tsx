@@ -5,6 +5,7 @@ import { useParam } from "../../ui/useParam";
 import { AutoPaused } from "./AutoPaused";
 import { watchFlow } from "./connection";
 import { SpentBudgets } from "./SpentBudgets";
+import { StateDrawer } from "./StateDrawer";
 import { useLive } from "./store";
 import { WaitingDrawer } from "./WaitingDrawer";
 
@@ -20,6 +21,7 @@ export function Watching({ flow }: { flow: string }) {
   const lost = useLive((live) => live.lost);
   const failure = useLive((live) => live.status?.error);
   const [waitingIn] = useParam("waiting");
+  const [stateShown, showState] = useParam("state");
   return (
     <>
       <div className="watch-notices">
@@ -29,6 +31,7 @@ export function Watching({ flow }: { flow: string }) {
         <SpentBudgets flow={flow} />
       </div>
       {waitingIn && <WaitingDrawer key={waitingIn} flow={flow} node={waitingIn} />}
+      {stateShown && <StateDrawer flow={flow} onClose={() => showState("")} />}
     </>
   );
 }

@@ -17,7 +17,7 @@ const typingPause = 150;
 
 /** What the server makes of a field for the form's sample. */
 export function Result({ kind, source, perRecord, hasProblem }: ResultProps) {
-  const { sample, noSample } = use(FormContext);
+  const { sample, noSample, flow } = use(FormContext);
   const [settled, setSettled] = useState(source);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(source), typingPause);
@@ -26,6 +26,7 @@ export function Result({ kind, source, perRecord, hasProblem }: ResultProps) {
   const asked: Schemas["Evaluation"] = {
     kind: kind as Schemas["Evaluation"]["kind"],
     source: settled,
+    flow: flow?.id,
     sample: perRecord && sample ? { payload: sample.payload, meta: sample.meta, error: sample.error } : undefined,
   };
   const { data, error } = useQuery({

@@ -19,7 +19,7 @@ class Mask extends WidgetType {
 
 const mask = Decoration.replace({ widget: new Mask() });
 const mark = (name: string): Decoration => Decoration.mark({ class: `code-${name}` });
-const token = /("[^"]*"|'[^']*')|(?<![\w.])(?:(\d[\d.]*|true|false|nil)|payload|meta|id|error|globals|partner|secrets)\b/g;
+const token = /("[^"]*"|'[^']*')|(?<![\w.])(?:(\d[\d.]*|true|false|nil)|payload|meta|id|error|state|globals|partner|secrets)\b/g;
 
 function masksIn(text: string): DecorationSet {
   const found = [...text.matchAll(new RegExp(typedSecret, "g"))];

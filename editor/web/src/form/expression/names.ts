@@ -1,5 +1,6 @@
 import { api, body, queryClient } from "../../api/client";
 import { isObject, type Json, type JsonObject, parseJson } from "../../api/json";
+import { stateQuery } from "../../api/state";
 import type { Surroundings } from "../context";
 
 /** What the expressions of one field can read. */
@@ -9,6 +10,7 @@ export interface Scope {
   perRecord: boolean;
   secrets: boolean;
   sample: Surroundings["sample"];
+  flow: Surroundings["flow"];
 }
 
 const firstPage = { params: { query: { limit: 1000 } } };
@@ -43,6 +45,13 @@ function valueSets(path: "/api/globals" | "/api/partners"): Promise<Record<strin
   });
 }
 
+/** The stored values, and as null those that the draft has yet to set. */
+async function stateOf({ id, stateKeys }: NonNullable<Scope["flow"]>): Promise<JsonObject> {
+  const { text } = await queryClient.fetchQuery({ ...stateQuery(id), staleTime });
+  const { values } = parseJson(text) as { values: JsonObject };
+  return { ...Object.fromEntries(stateKeys().map((key) => [key, null])), ...values };
+}
+
 function parsed(text: string | undefined): Json | undefined {
   try {
     return parseJson(text ?? "");
@@ -52,10 +61,11 @@ function parsed(text: string | undefined): Json | undefined {
 }
 
 /** The names in scope, each with what it holds. */
-export function variablesOf({ perRecord, secrets, sample }: Scope): Record<string, string> {
+export function variablesOf({ perRecord, secrets, sample, flow }: Scope): Record<string, string> {
   return {
     ...(perRecord && { payload: "The record's content", meta: "Notes on the record", id: "The record's id" }),
     ...(perRecord && (!sample || sample.error) && { error: "Behind a failure pin" }),
+    ...(perRecord && flow && { state: "What this flow keeps" }),
     ...(perRecord && { partner: "Values of meta.partner" }),
     globals: "Values shared by all flows",
     ...(secrets && { secrets: "Stored secrets" }),
@@ -63,12 +73,14 @@ export function variablesOf({ perRecord, secrets, sample }: Scope): Record<strin
 }
 
 /** What a name holds, as far as it is known. */
-export async function valueNamed(name: string, { sample }: Scope): Promise<Json | undefined> {
+export async function valueNamed(name: string, { sample, flow }: Scope): Promise<Json | undefined> {
   switch (name) {
     case "payload":
     case "meta":
     case "error":
       return parsed(sample?.[name]);
+    case "state":
+      return flow && stateOf(flow);
     case "globals":
       return valueSets("/api/globals");
     case "partner": {
