@@ -36,6 +36,9 @@ type Failure struct {
 // whose Due must already say when a Waiting chain runs again. What it gives may be changed until more is staged.
 func (h *Hop) Record(branch Branch, e *Entry, fate Fate, reason string) *Attempt {
 	x := h.describe(branch)
+	if branch.Started.IsZero() { // a child of a failure pin's own hop
+		branch.Started = x.FinishedOn
+	}
 	x.RetryFor, x.Number, x.Reason = e.Last, e.Attempts+1, reason
 	if x.Start(branch.Started); e.Inner {
 		x.Group = e.Track

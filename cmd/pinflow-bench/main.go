@@ -37,7 +37,7 @@ type options struct {
 	Rounds       int           `short:"r" default:"3" help:"Rounds to take the median of."`
 	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog and delayed, 200 for endpoints."`
 	Limit        time.Duration `default:"40s" help:"Time for one contender's load. A slower one is rated on what it did."`
-	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog, and for one run of csv."`
+	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog and delayed, and for one run of csv."`
 	CSVSize      int           `name:"csv-size" default:"200" placeholder:"MB" help:"The size of the csv workload's file (${default}), which --scale also changes. Node-RED does not run it."`
 	Editors      int           `placeholder:"N" help:"Watch Pinflow's relay on N live connections, and poll one wire's samples, as open editors do."`
 	Env          []string      `short:"e" sep:"none" placeholder:"KEY=VALUE" help:"Add to Pinflow's environment. Can be repeated."`

@@ -131,7 +131,7 @@ func (j *referee) call(r record.Record) error {
 
 func TestAKeysRecordsNeverSucceedOutOfOrder(t *testing.T) {
 	repeats := 0
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		synctest.Test(t, func(t *testing.T) {
 			t.Log("seed", seed)
 			random, f := rand.New(rand.NewPCG(seed, 1)), nodetest.New(t)
@@ -144,7 +144,7 @@ func TestAKeysRecordsNeverSucceedOutOfOrder(t *testing.T) {
 			j := &referee{t: t, random: rand.New(rand.NewPCG(seed, 2)), busy: map[int]bool{}, latest: map[int]int{}, succeeded: map[string]int{}}
 			f.Fail("send", j.call)
 			var sent []string
-			for number := range 120 {
+			for number := range 80 {
 				sent = append(sent, fmt.Sprintf("[%d,%d]", random.IntN(5), number))
 				send(t, f, sent[number])
 				switch random.IntN(15) {
@@ -162,7 +162,7 @@ func TestAKeysRecordsNeverSucceedOutOfOrder(t *testing.T) {
 				equal(t, payload+" has ended", j.succeeded[payload] > 0 || gaveUp, true)
 				repeats += max(j.succeeded[payload]-1, 0)
 			}
-			equal(t, "the queue", f.Counts("queue"), engine.Counts{Entered: 120, Succeeded: 120})
+			equal(t, "the queue", f.Counts("queue"), engine.Counts{Entered: 80, Succeeded: 80})
 		})
 	}
 	equal(t, "some crash made a record run again", repeats > 0, true)

@@ -69,7 +69,7 @@ func TestTheNightlyJobOutlastsOutagesAndAKill(t *testing.T) {
 		remote.Write(t, "outbox/b.csv", orderSheet(101, rows, unreadable...))
 		postgres, box, erp := servers.OwnPostgres(t), servers.SMTP(t), newTarget(t, nil)
 		db := postgres.Database(t)
-		db.Run(t, "CREATE TABLE failed_rows (id text PRIMARY KEY, file text, line integer, content jsonb, error text)")
+		db.Run(t, "CREATE TABLE failed_rows (id text PRIMARY KEY, file text, line integer, content text, error text)")
 		release := erp.holdAt(t, middle, func(d delivery) (int, string) {
 			if slices.Contains(refused, d.order) {
 				return http.StatusUnprocessableEntity, "unknown customer"
@@ -94,7 +94,7 @@ func TestTheNightlyJobOutlastsOutagesAndAKill(t *testing.T) {
 
 		s.start()
 		eventually(t, "only the table's rows wait", func() bool {
-			return count("retry-table").Waiting >= len(refused) && count("retry-fetch").Waiting+count("queue").Waiting+count("retry-post").Waiting == 0
+			return count("retry-table").Waiting >= len(refused)+len(unreadable) && count("retry-fetch").Waiting+count("queue").Waiting+count("retry-post").Waiting == 0
 		})
 		equal(t, "mails before the last row is settled", len(box.Mails()), 0)
 		postgres.Start(t)
@@ -106,8 +106,8 @@ func TestTheNightlyJobOutlastsOutagesAndAKill(t *testing.T) {
 			equal(t, fmt.Sprint("order ", id, " was posted"), accepted > 0, !slices.Contains(refused, id) && !slices.Contains(unreadable, id))
 		}
 		equal(t, "the first order", erp.deliveries()[0].body, `{"id":1,"code":"007","note":"two\nlines"}`)
-		equal(t, "the table", strings.Join(db.Column(t, "SELECT concat_ws(' ', file, line, content->>'id', left(error, 3)) FROM failed_rows ORDER BY 1"), ", "),
-			"outbox/a.csv 14 7 422, outbox/b.csv 398 299 422, outbox/b.csv 80 140 422")
+		equal(t, "the table", strings.Join(db.Column(t, "SELECT concat_ws(' ', file, line, substring(content from '[0-9]+'), error LIKE '422%') FROM failed_rows ORDER BY 1"), ", "),
+			"outbox/a.csv 14 7 t, outbox/b.csv 320 260 f, outbox/b.csv 398 299 t, outbox/b.csv 80 140 t, outbox/b.csv 90 145 f")
 		dead := map[string]bool{}
 		for _, letter := range s.deadLetters() {
 			dead[letter.RecordID] = true
