@@ -28,7 +28,7 @@ func (c *setStateConfig) Check() []flows.Problem {
 // SetState is the node type that changes what a flow remembers.
 func SetState() *engine.NodeType {
 	return engine.Define(flows.NodeType{
-		Name: "set-state", Title: "Set state", Group: "Logic", Icon: "save",
+		Name: "set-state", Title: "Set state", Group: "Logic", Icon: "variable",
 		Summary: "Keeps values for later records and runs, such as how far a sync has got.",
 		Help: "Name a key under Values, and read it anywhere in this flow as `state.KEY`. " +
 			"A key that was never set is nil, so give it a start: `state.since ?? \"2020-01-01\"`.\n\n" +

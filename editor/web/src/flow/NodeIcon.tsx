@@ -29,7 +29,6 @@ import {
   Play,
   Reply,
   RotateCw,
-  Save,
   Scale,
   ScrollText,
   Search,
@@ -38,6 +37,7 @@ import {
   Shield,
   Split,
   Users,
+  Variable,
   Webhook,
 } from "lucide-react";
 
@@ -71,7 +71,6 @@ const icons: Record<string, LucideIcon> = {
   play: Play,
   reply: Reply,
   "rotate-cw": RotateCw,
-  save: Save,
   scale: Scale,
   "scroll-text": ScrollText,
   search: Search,
@@ -80,6 +79,7 @@ const icons: Record<string, LucideIcon> = {
   shield: Shield,
   split: Split,
   users: Users,
+  variable: Variable,
   webhook: Webhook,
 };
 

@@ -58,7 +58,13 @@ export function TextInput(props: InputProps) {
               multiline={
                 field.widget === "sql" || text.includes("\n") || (kind === "value" && startsAsJson(text) && Boolean(fault))
               }
-              scope={{ bare, perRecord: Boolean(field.perRecord), sample: form.sample, flow: form.flow, secrets: Boolean(form.readsSecrets) }}
+              scope={{
+                bare,
+                perRecord: Boolean(field.perRecord),
+                sample: form.sample,
+                flow: form.flow,
+                secrets: Boolean(form.readsSecrets),
+              }}
               onChange={type}
             />
             {kind === "value" && !fault && <span className="form-type">{typeName(value)}</span>}

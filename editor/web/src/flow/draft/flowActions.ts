@@ -7,11 +7,12 @@ import {
   Redo2,
   Rocket,
   Save,
-  Save, Settings2,
+  Settings2,
   Square,
   Trash2,
   Undo2,
   Upload,
+  Variable,
 } from "lucide-react";
 import { api } from "../../api/client";
 import { saveFile } from "../../ui/saveFile";
@@ -66,7 +67,7 @@ export function flowActions(saver: Saver, show: (dialog: DialogName) => void): A
     { ...control("stop", ["Running", "Paused", "Failed"]), title: "Stop flow", icon: Square },
     { id: "flow-settings", title: "Flow settings", icon: Settings2, run: () => show("settings") },
     { id: "revisions", title: "Revisions", icon: History, run: () => setParams({ revision: "latest" }) },
-    { id: "flow-state", title: "State", icon: Save, run: () => setParams({ state: "open" }) },
+    { id: "flow-state", title: "State", icon: Variable, run: () => setParams({ state: "open" }) },
     { id: "edit-json", title: "Edit as JSON", icon: Braces, run: () => show("json") },
     { id: "import", title: "Import", icon: Upload, run: () => show("import") },
     { id: "export", title: "Export", icon: Download, run: tellingFailure(() => exportFlow(saver)) },

@@ -97,7 +97,9 @@ function NodeForm({ node, type, problems }: { node: FlowNode; type: NodeType; pr
 
 function stateKeys(): string[] {
   const { nodes } = useDraft.getState().flow;
-  const paths = nodes.flatMap(({ type, config }) => (type === "set-state" && isObject(config?.Values) ? Object.keys(config.Values) : []));
+  const paths = nodes.flatMap(({ type, config }) =>
+    type === "set-state" && isObject(config?.Values) ? Object.keys(config.Values) : [],
+  );
   return paths.map((path) => path.replace(/[.[].*/, ""));
 }
 

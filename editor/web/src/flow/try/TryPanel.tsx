@@ -46,7 +46,9 @@ function OpenPanel({ flow }: { flow: string }) {
   const result = useTried((tried) => tried.result);
   const [entered, change] = useSetup(flow);
   const start =
-    nodes.find(({ id }) => id === entered.node) ?? nodes.find(({ type }) => types.get(type)?.traits.source && !types.get(type)?.traits.holder) ?? nodes[0];
+    nodes.find(({ id }) => id === entered.node) ??
+    nodes.find(({ type }) => types.get(type)?.traits.source && !types.get(type)?.traits.holder) ??
+    nodes[0];
   const setup = { ...entered, node: start?.id ?? "" };
   const names = useMemo(() => new Map(nodes.map((node) => [node.id, titleOf(node, types.get(node.type))])), [nodes, types]);
   const nameOf = (node: string) => names.get(node) ?? node;

@@ -1,4 +1,4 @@
-import { List, Save, Send } from "lucide-react";
+import { List, Send, Variable } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { RunNow } from "../../pages/retrying/RunNow";
@@ -75,7 +75,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
       {counts && <DeadLetterLink flow={flow} node={node} />}
       {type.name === "set-state" && (
         <div className="row">
-          <Button icon={Save} onClick={() => runAction("flow-state")}>
+          <Button icon={Variable} onClick={() => runAction("flow-state")}>
             Show the state
           </Button>
         </div>

@@ -19,7 +19,10 @@ import { mayDiscard, useWarningOnLeave } from "../../ui/unsaved";
 export function StateDrawer({ flow, onClose }: { flow: string; onClose: () => void }) {
   const { data, error, isPending, refetch } = useQuery({ ...stateQuery(flow), refetchInterval: 1000, gcTime: 0 });
   // Rows go by their place, so that a new value does not take the focus from its input.
-  const stored = useMemo(() => data && { etag: data.etag, rows: rowsOf(data.text).map((row, at) => ({ ...row, id: -at })) }, [data]);
+  const stored = useMemo(
+    () => data && { etag: data.etag, rows: rowsOf(data.text).map((row, at) => ({ ...row, id: -at })) },
+    [data],
+  );
   const [edited, setEdited] = useState<StoredSet>();
   const shown = edited ?? stored;
   const [checked, setChecked] = useState(false);
@@ -69,7 +72,8 @@ export function StateDrawer({ flow, onClose }: { flow: string; onClose: () => vo
   return (
     <Dialog title="State" shape="drawer" footer={footer} onSubmit={() => save()} onClose={close}>
       <p className="muted">
-        What this flow keeps between records and runs. Its nodes read a value as <code>{"{{ state.KEY }}"}</code>, and see a change at once.
+        What this flow keeps between records and runs. Its nodes read a value as <code>{"{{ state.KEY }}"}</code>, and see a
+        change at once.
       </p>
       {isConflict(write.error) ? (
         <Notice tone="bad" actions={choices}>
@@ -79,8 +83,12 @@ export function StateDrawer({ flow, onClose }: { flow: string; onClose: () => vo
         <ErrorNotice error={write.error ?? error} />
       )}
       {isPending && <Loading />}
-      {!edited && stored?.rows.length === 0 && <Notice tone="neutral">Nothing is kept yet. Add a Set state node to the flow, or a first value here.</Notice>}
-      {shown && <ValueRows rows={shown.rows} errors={checked ? errors : undefined} onChange={(rows) => setEdited({ ...shown, rows })} />}
+      {!edited && stored?.rows.length === 0 && (
+        <Notice tone="neutral">Nothing is kept yet. Add a Set state node to the flow, or a first value here.</Notice>
+      )}
+      {shown && (
+        <ValueRows rows={shown.rows} errors={checked ? errors : undefined} onChange={(rows) => setEdited({ ...shown, rows })} />
+      )}
     </Dialog>
   );
 }
