@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,12 +23,14 @@ type serverFlags struct {
 	Server string `default:"http://${address}" help:"The server's URL."`
 	Token  string `env:"PINFLOW_TOKEN,PINFLOW_ADMIN_TOKEN" help:"The API token. Default, for a server on this machine: admin-token in the data folder."`
 	Data   string `default:"data" placeholder:"DIR" help:"The data folder in which to look for the token. Default: ${default}."`
+	CACert string `name:"ca-cert" placeholder:"FILE" help:"Trust this certificate (PEM) for an https server: its own, or that of whoever signed it."`
 }
 
 // client calls a server's API.
 type client struct {
 	server *url.URL
 	token  string
+	http   *http.Client
 }
 
 func (f *serverFlags) client() (*client, error) {
@@ -35,8 +38,12 @@ func (f *serverFlags) client() (*client, error) {
 	if err != nil {
 		return nil, err
 	}
+	caller, err := trusting(f.CACert)
+	if err != nil {
+		return nil, err
+	}
 	if token := strings.TrimSpace(f.Token); token != "" {
-		return &client{server, token}, nil
+		return &client{server, token, caller}, nil
 	}
 	// The data folder's token belongs to this machine's server, and is sent to no other.
 	if host := server.Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
@@ -49,7 +56,7 @@ func (f *serverFlags) client() (*client, error) {
 	if token == "" {
 		return nil, wrongCall("there is no token in %s; name the server's data folder with --data, or give --token", tokenPath(f.Data))
 	}
-	return &client{server, token}, nil
+	return &client{server, token, caller}, nil
 }
 
 // get reads the JSON at a path under /api.
@@ -92,7 +99,10 @@ func (c *client) open(ctx context.Context, method, path string, query url.Values
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.http.Do(request)
+	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return nil, fmt.Errorf("%s is not trusted: %w; name its certificate with --ca-cert", c.server.Redacted(), unknown)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s: %w", c.server.Redacted(), errors.Unwrap(err))
 	}

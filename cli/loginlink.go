@@ -21,7 +21,7 @@ type loginLinkCommand struct {
 }
 
 func (*loginLinkCommand) Help() string {
-	return fmt.Sprintf(`The link works once, within %.0f minutes. It signs in without the password, and lets you set a new one. The server can keep running.
+	return fmt.Sprintf(`The link works once, within %.0f minutes. It signs in the Admin who joined first, without the password, and lets you set a new one. The server can keep running.
 
 Examples:
 

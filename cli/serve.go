@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"pinflow/editor"
@@ -30,6 +31,7 @@ type serveCommand struct {
 	Files     string      `placeholder:"DIR" help:"The only folder that file nodes reach. Default: files in the data folder."`
 	PublicURL string      `name:"public-url" placeholder:"URL" help:"Where others reach this server, if it is behind a proxy or under a name of its own. It may have a path."`
 	Demo      bool        `help:"Install a demo, if the data folder is empty and no flow files are given."`
+	TLS       tlsFlags    `embed:""`
 	Engine    engineFlags `embed:""`
 	Flows     []string    `arg:"" optional:"" name:"flow" help:"Flow files. Each is deployed if it is new or has changed since it was last given."`
 
@@ -58,6 +60,12 @@ func (c *serveCommand) Validate() error {
 	if c.public, err = editor.ParsePublicURL(c.PublicURL); err != nil {
 		return fmt.Errorf("--public-url %w", err)
 	}
+	if c.TLS.Cert != "" && strings.HasPrefix(c.public.String(), "http://") {
+		return errors.New("--public-url must start with https:// when --tls-cert is given")
+	}
+	if c.TLS.Cert != "" && c.Demo {
+		return errors.New("--demo does not go with --tls-cert, as the demo calls this server over plain HTTP")
+	}
 	return nil
 }
 
@@ -75,6 +83,10 @@ func (c *serveCommand) Run(p *program) error {
 	if err != nil {
 		return err
 	}
+	filesDir := cmp.Or(c.Files, filepath.Join(c.Data, "files"))
+	if err := cmp.Or(c.TLS.load(), checkOutOfReach(filesDir, c.Data, c.TLS.Key)); err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
@@ -83,7 +95,7 @@ func (c *serveCommand) Run(p *program) error {
 
 	ctx, cancel := untilSignal()
 	defer cancel()
-	folder := files.Options{Dir: cmp.Or(c.Files, filepath.Join(c.Data, "files")), Stdin: os.Stdin, Stdout: os.Stdout}
+	folder := files.Options{Dir: filesDir, Stdin: os.Stdin, Stdout: os.Stdout}
 	in, err := c.Engine.start(p, c.Data, c.Store, nodes.Options{Files: folder, PublicURL: c.PublicURL})
 	if err != nil {
 		return err
@@ -137,7 +149,7 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 		Auth:       users,
 		AdminToken: token,
 		PublicURL:  c.public,
-		Hosts:      []string{listenHost, machine},
+		Hosts:      append([]string{listenHost, machine}, c.TLS.hosts()...),
 		Version:    version(),
 		Log:        in.log,
 	})
@@ -145,6 +157,7 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 	// There is no write timeout, as a flow may take as long as it likes to answer.
 	return &site{users: users, links: links, Server: &http.Server{
 		Handler:           handler,
+		TLSConfig:         c.TLS.config,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       5 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
@@ -159,14 +172,21 @@ func (c *serveCommand) editorURL(listener net.Listener) string {
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	return cmp.Or(c.public.String(), "http://"+net.JoinHostPort(host, port))
+	return cmp.Or(c.public.String(), scheme(c.TLS.config)+net.JoinHostPort(host, port))
 }
 
 // serve answers requests until ctx ends.
 func serve(ctx context.Context, in *instance, server *site, listener net.Listener) error {
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	in.log.Info().Str("url", "http://"+listener.Addr().String()).Strs("flows", in.Flows.Deployed()).Msg("Ready")
+	address := scheme(server.TLSConfig) + listener.Addr().String() // serving fills TLSConfig in
+	go func() {
+		if server.TLSConfig != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
+	in.log.Info().Str("url", address).Strs("flows", in.Flows.Deployed()).Msg("Ready")
 	announceEditor(ctx, server.links, server.users, in.log)
 	select {
 	case err := <-failed:

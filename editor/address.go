@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -91,6 +92,15 @@ func (a *address) checkBrowser(r *http.Request) error {
 	return nil
 }
 
+// editorURL gives where others find the editor: under the public URL, or else where the caller found it.
+func (a *address) editorURL(r *http.Request) string {
+	scheme := "http://"
+	if r.TLS != nil {
+		scheme = "https://"
+	}
+	return cmp.Or(a.public.String(), r.Header.Get("Origin"), scheme+r.Host)
+}
+
 // cookie gives the session cookie without its value.
 func (a *address) cookie(r *http.Request) http.Cookie {
 	// Browsers share cookies among a host's ports, so each address has a name of its own.
@@ -103,7 +113,7 @@ func (a *address) cookie(r *http.Request) http.Cookie {
 		Name: "pinflow-" + hex.EncodeToString(sum[:4]),
 		// Only the API needs it, so it never travels to a flow under /in/.
 		Path:     a.public.path + "/api",
-		Secure:   strings.HasPrefix(origin, "https://"),
+		Secure:   r.TLS != nil || strings.HasPrefix(origin, "https://"),
 		HttpOnly: true,
 		SameSite: http.SameSiteStrictMode,
 	}

@@ -17,7 +17,7 @@ import (
 	"pinflow/runtime/auth"
 )
 
-// guard lets a request through to the API with the admin token or a browser's session, and notes its caller.
+// guard lets a request through to the API with a token or a browser's session, and notes its caller.
 type guard struct {
 	next       http.Handler
 	auth       *auth.Auth
@@ -27,13 +27,22 @@ type guard struct {
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r = r.WithContext(api.WithEditorURL(r.Context(), g.address.editorURL(r)))
 	cookie := g.address.cookie(r)
-	switch {
-	case api.IsSessionCall(r.URL.Path):
+	if api.IsSessionCall(r.URL.Path) {
 		g.serveBrowser(w, r, cookie)
-	case g.bearsAdminToken(r):
+		return
+	}
+	ctx, secret := r.Context(), bearerOf(r)
+	switch caller, err := g.bearer(ctx, secret); {
+	case err == nil:
+		if websocket.IsWebSocketUpgrade(r) && caller != auth.AdminToken {
+			w = &sessionSocket{ResponseWriter: w, awaitEnd: func() bool { return g.auth.AwaitRevoked(ctx, secret) }}
+		}
 		// No page can make a browser send a token, so neither Host nor Origin matters.
-		g.next.ServeHTTP(w, r.WithContext(auth.WithCaller(r.Context(), auth.AdminToken)))
+		g.next.ServeHTTP(w, r.WithContext(auth.WithCaller(ctx, caller)))
+	case !errors.Is(err, auth.ErrNoToken):
+		g.fail(ctx, w, err)
 	case r.URL.Path != metricsPath && len(r.CookiesNamed(cookie.Name)) > 0:
 		g.serveBrowser(w, r, cookie)
 	default:
@@ -43,14 +52,34 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func refuseStranger(w http.ResponseWriter) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="pinflow"`)
-	api.Refuse(w, http.StatusUnauthorized, "sign in, or send Authorization: Bearer with the server's admin token (PINFLOW_ADMIN_TOKEN, or else admin-token in its data folder)")
+	api.Refuse(w, http.StatusUnauthorized,
+		"sign in, or send Authorization: Bearer with an API token that has not been revoked, or with the server's admin token (PINFLOW_ADMIN_TOKEN, or else admin-token in its data folder)")
 }
 
-func (g *guard) bearsAdminToken(r *http.Request) bool {
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+func (g *guard) fail(ctx context.Context, w http.ResponseWriter, err error) {
+	if ctx.Err() == nil {
+		g.log.Error().Err(err).Msg("cannot tell who calls")
+	}
+	api.Refuse(w, http.StatusInternalServerError, "the session or token cannot be read; the server's log says why")
+}
+
+func bearerOf(r *http.Request) string {
+	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
+}
+
+func (g *guard) bearer(ctx context.Context, secret string) (auth.Caller, error) {
+	if secret == "" {
+		return auth.Caller{}, auth.ErrNoToken
+	}
 	// Digests are compared, so that the time taken does not tell the token's length either.
-	want, got := sha256.Sum256([]byte(g.adminToken)), sha256.Sum256([]byte(strings.TrimSpace(given)))
-	return g.adminToken != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	want, got := sha256.Sum256([]byte(g.adminToken)), sha256.Sum256([]byte(secret))
+	if subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
+		return auth.AdminToken, nil
+	}
+	return g.auth.Bearer(ctx, secret)
 }
 
 func (g *guard) serveBrowser(w http.ResponseWriter, r *http.Request, cookie http.Cookie) {
@@ -62,10 +91,7 @@ func (g *guard) serveBrowser(w http.ResponseWriter, r *http.Request, cookie http
 	session, err := g.session(ctx, r.CookiesNamed(cookie.Name))
 	switch {
 	case err != nil:
-		if ctx.Err() == nil {
-			g.log.Error().Err(err).Msg("cannot read a session")
-		}
-		api.Refuse(w, http.StatusInternalServerError, "the session cannot be read; the server's log says why")
+		g.fail(ctx, w, err)
 		return
 	case session != nil:
 		ctx = auth.WithCaller(ctx, session.Caller())
@@ -92,7 +118,7 @@ func (g *guard) session(ctx context.Context, cookies []*http.Cookie) (*auth.Sess
 	return nil, nil
 }
 
-// sessionSocket closes a WebSocket when the session that opened it ends.
+// sessionSocket closes a WebSocket when the session or token that opened it ends, or gets another role.
 type sessionSocket struct {
 	http.ResponseWriter
 	awaitEnd func() bool

@@ -3,10 +3,8 @@ package editor_test
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gorilla/websocket"
 
@@ -68,13 +66,7 @@ func TestASessionAdmitsItsBrowserUntilItEnds(t *testing.T) {
 	}
 	s.browse("DELETE /api/session", "", "Cookie", cookie).is(200, "signedIn", "false")
 	s.browse("GET /api/flows", "", "Cookie", cookie).fails(401, "UNAUTHORIZED")
-	err := conn.SetReadDeadline(time.Now().Add(20 * time.Second))
-	for err == nil {
-		_, _, err = conn.ReadMessage()
-	}
-	if os.IsTimeout(err) {
-		t.Fatal("the WebSocket outlived its session")
-	}
+	awaitClosed(t, conn)
 }
 
 func TestOtherSitesAndNamesAreRefusedButTheTokenIsNot(t *testing.T) {

@@ -26,7 +26,7 @@ func TestTheAPILearnsWhoCalls(t *testing.T) {
 
 	r := httptest.NewRequest(http.MethodGet, "http://localhost/api/flows", nil)
 	r.AddCookie(&http.Cookie{Name: g.address.cookie(r).Name, Value: session.Token})
-	if g.ServeHTTP(httptest.NewRecorder(), r); got != (auth.Caller{User: "owner", Name: "admin"}) {
+	if g.ServeHTTP(httptest.NewRecorder(), r); got != (auth.Caller{User: "owner", Name: "admin", Role: auth.Admin}) {
 		t.Errorf("with a session the caller is %v", got)
 	}
 	r.Header.Set("Authorization", "Bearer token")

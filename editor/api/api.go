@@ -1,5 +1,5 @@
 // Package api owns the HTTP API and its OpenAPI document, with the health
-// checks and the metrics. It does not authenticate: its caller does.
+// checks and the metrics. Its caller says who calls, and it checks what they may do.
 package api
 
 import (
@@ -36,6 +36,8 @@ type server struct {
 	log      zerolog.Logger
 	mux      *http.ServeMux
 	api      huma.API
+	// needed has the permissions of each route, by its pattern.
+	needed map[string]needs
 }
 
 // New gives the handler of /api, /healthz, /readyz and /metrics.
@@ -73,10 +75,12 @@ func newServer(o Options) *server {
 	s.secretRoutes()
 	s.brandRoutes()
 	s.sessionRoutes()
+	s.teamRoutes()
 	s.expressionRoutes()
 	s.liveRoute()
 	s.healthRoutes()
 	s.documentRoute()
+	s.statePermissions()
 	return s
 }
 
@@ -85,13 +89,17 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
 	w.Header().Set("Cache-Control", "no-store")
-	if s.routes(r, r.Method) {
-		s.mux.ServeHTTP(w, r)
+	if pattern := s.pattern(r, r.Method); pattern != "" {
+		if refused := s.refusal(r.Context(), pattern); refused != nil {
+			refused.write(w)
+		} else {
+			s.mux.ServeHTTP(w, r)
+		}
 		return
 	}
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete} {
-		if s.routes(r, method) {
+		if s.pattern(r, method) != "" {
 			allowed = append(allowed, method)
 		}
 	}
@@ -103,10 +111,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	Refuse(w, http.StatusMethodNotAllowed, "this path takes "+w.Header().Get("Allow"))
 }
 
-// routes reports whether the request's path is served for a method.
-func (s *server) routes(r *http.Request, method string) bool {
+// pattern gives the route that serves the request's path for a method, or nothing.
+func (s *server) pattern(r *http.Request, method string) string {
 	_, pattern := s.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL})
-	return pattern != ""
+	return pattern
 }
 
 // operation describes a call, given as "METHOD /path".

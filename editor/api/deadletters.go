@@ -50,7 +50,7 @@ func deadLetter(x store.Exchange) DeadLetter {
 }
 
 func (s *server) listDeadLetters(ctx context.Context, in *searchInput) (*answer[List[DeadLetter]], error) {
-	query, err := s.queryOf(in.Filtering)
+	query, err := s.queryOf(ctx, in.Filtering)
 	if err != nil {
 		return nil, err
 	}

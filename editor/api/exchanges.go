@@ -9,6 +9,7 @@ import (
 
 	"pinflow/engine"
 	"pinflow/engine/record"
+	"pinflow/runtime/auth"
 	"pinflow/runtime/store"
 )
 
@@ -95,11 +96,15 @@ type Filtering struct {
 	Text   string   `query:"q" maxLength:"1000" doc:"Looked for, in any letter case, in the error, the record's id, the properties and the payload."`
 }
 
-func (s *server) queryOf(in Filtering) (store.Query, error) {
+func (s *server) queryOf(ctx context.Context, in Filtering) (store.Query, error) {
 	if in.Text != "" {
 		in.Filter = append(in.Filter, "Text:4:"+in.Text)
 	}
 	query, err := s.Exchanges.Query(in.Filter)
+	if query.Text != "" && !may(ctx, auth.ViewPayloads) {
+		// What is found would spell a payload out, letter by letter.
+		return query, forbidden(ctx, "a search in the records' text", auth.ViewPayloads)
+	}
 	query.Flow, query.Node = in.Flow, in.Node
 	return query, err
 }
@@ -110,7 +115,7 @@ type searchInput struct {
 }
 
 func (s *server) listExchanges(ctx context.Context, in *searchInput) (*answer[List[Exchange]], error) {
-	query, err := s.queryOf(in.Filtering)
+	query, err := s.queryOf(ctx, in.Filtering)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +142,7 @@ func (s *server) findExchange(ctx context.Context, text string) (store.Exchange,
 	return x, err
 }
 
-// ExchangeDetails is an exchange with its record, unless the payload is gone, and the other side's answer.
+// ExchangeDetails is an exchange with its record, unless the payload is gone, and the other side's answer. Both take payloads.view.
 type ExchangeDetails struct {
 	Exchange
 	ShownRecord
@@ -157,6 +162,9 @@ func (s *server) getExchange(ctx context.Context, in *ExchangePath) (*answer[Exc
 	details := ExchangeDetails{Exchange: exchangeOf(x), ShownRecord: shown(r)}
 	if x.Error != nil {
 		details.ResponseStatus, details.ResponseBody = x.Error.Status, x.Error.Body
+	}
+	if !may(ctx, auth.ViewPayloads) {
+		details.ShownRecord, details.ResponseBody = ShownRecord{PayloadSize: len(r.Payload)}, ""
 	}
 	return &answer[ExchangeDetails]{details}, err
 }

@@ -49,7 +49,7 @@ func exported(x store.Exchange, r record.Record) ExportedDeadLetter {
 }
 
 func (s *server) exportDeadLetters(ctx context.Context, in *struct{ Filtering }) (*huma.StreamResponse, error) {
-	query, err := s.queryOf(in.Filtering)
+	query, err := s.queryOf(ctx, in.Filtering)
 	return s.export(ctx, exchange.Selection{Query: &query}), err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"pinflow/engine/record"
 	"pinflow/runtime/audit"
+	"pinflow/runtime/auth"
 	"pinflow/runtime/deploy"
 	"pinflow/runtime/store"
 )
@@ -49,7 +50,7 @@ type WaitingRecord struct {
 	DueAt       time.Time `json:"dueAt,omitzero" doc:"It runs no sooner than this. A record that waits for others, as in a list or behind its order key, has no such time."`
 	Since       time.Time `json:"since"`
 	LastError   string    `json:"lastError,omitempty"`
-	Payload     string    `json:"payload" doc:"The first 4 KiB, as text, so that digits stay."`
+	Payload     string    `json:"payload" doc:"The first 4 KiB, as text, so that digits stay. Empty without payloads.view."`
 	PayloadSize int       `json:"payloadSize" doc:"The bytes of the whole payload."`
 }
 
@@ -59,6 +60,11 @@ func (s *server) listWaiting(ctx context.Context, in *struct {
 },
 ) (*answer[List[WaitingRecord]], error) {
 	page, err := s.Flows.Waiting(ctx, in.ID, in.Node, in.paging())
+	if !may(ctx, auth.ViewPayloads) {
+		for i := range page.Items {
+			page.Items[i].Record.Payload = nil
+		}
+	}
 	return listOf(page, waitingRecord), s.explain(ctx, in.ID, err)
 }
 

@@ -87,7 +87,7 @@ func (f *Failure) write(w http.ResponseWriter) {
 
 // problemOf says what an error of the runtime means to the caller.
 func (s *server) problemOf(err error) *Failure {
-	if f := cmp.Or(detailed(err), retryRefusal(err)); f != nil {
+	if f := cmp.Or(detailed(err), retryRefusal(err), accessRefusal(err)); f != nil {
 		return f
 	}
 	switch {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"pinflow/flows"
+	"pinflow/runtime/audit"
 	"pinflow/runtime/auth"
 )
 
@@ -17,7 +19,7 @@ const maxSessionBody = 8 << 10
 
 // IsSessionCall reports whether a path is for signing in or out. Those calls need WithBrowser, and no credential.
 func IsSessionCall(path string) bool {
-	return path == "/api/session" || path == "/api/session/link" || path == "/api/session/account"
+	return path == "/api/session" || strings.HasPrefix(path, "/api/session/")
 }
 
 // Browser is what the session calls know of their caller.
@@ -39,10 +41,13 @@ func WithBrowser(ctx context.Context, b Browser) context.Context {
 
 // Session says who is signed in.
 type Session struct {
-	SignedIn             bool   `json:"signedIn"`
-	Name                 string `json:"name,omitempty"`
-	HasPassword          bool   `json:"hasPassword" doc:"Without one, only a link signs in."`
-	NeedsCurrentPassword bool   `json:"needsCurrentPassword,omitempty" doc:"Changing the account takes currentPassword."`
+	SignedIn             bool              `json:"signedIn"`
+	Name                 string            `json:"name,omitempty"`
+	User                 string            `json:"user,omitempty" doc:"The user's id."`
+	Role                 auth.Role         `json:"role,omitempty" enum:"Admin,Member,Viewer"`
+	Permissions          []auth.Permission `json:"permissions,omitempty"`
+	HasPassword          bool              `json:"hasPassword" doc:"Without one, only a link signs in."`
+	NeedsCurrentPassword bool              `json:"needsCurrentPassword,omitempty" doc:"Changing the account takes currentPassword."`
 }
 
 // SignIn is a name and its password.
@@ -54,6 +59,19 @@ type SignIn struct {
 // SignInLink is a one-time link.
 type SignInLink struct {
 	Token string `json:"token" doc:"What follows # in the link."`
+}
+
+// Joining accepts an invitation.
+type Joining struct {
+	SignInLink
+	SignIn
+}
+
+// Invited is what an invitation's link tells its holder.
+type Invited struct {
+	Name string    `json:"name"`
+	Role auth.Role `json:"role" enum:"Admin,Member,Viewer"`
+	By   string    `json:"by"`
 }
 
 // Account changes the signed-in user.
@@ -78,18 +96,23 @@ func (s *server) sessionRoutes() {
 	sessionRoute(s, operation("useSignInLink", "POST /api/session/link", "Sign in with a one-time link"), s.useLink).Security = open
 	sessionRoute(s, operation("signOut", "DELETE /api/session", "Sign out"), s.signOut).Security = open
 	sessionRoute(s, operation("changeAccount", "PUT /api/session/account", "Set the name and password"), s.changeAccount).Security = signedIn
+	sessionRoute(s, operation("previewInvitation", "POST /api/session/invitation/preview", "Read an invitation without spending it"), s.previewInvitation).Security = open
+	sessionRoute(s, operation("acceptInvitation", "POST /api/session/invitation", "Become a user by invitation, and sign in"), s.acceptInvitation).Security = open
 }
 
-func sessionRoute[In any](s *server, op huma.Operation, handle func(context.Context, Browser, *In) (*sessionAnswer, error)) *huma.Operation {
+func sessionRoute[In, Out any](s *server, op huma.Operation, handle func(context.Context, Browser, *In) (*Out, error)) *huma.Operation {
 	op.MaxBodyBytes = maxSessionBody
-	return route(s, op, func(ctx context.Context, in *In) (*sessionAnswer, error) {
+	return route(s, op, func(ctx context.Context, in *In) (*Out, error) {
 		browser, _ := ctx.Value(browserKey{}).(Browser)
-		out, err := handle(ctx, browser, in)
-		return out, sessionProblem(err)
+		return handle(ctx, browser, in)
 	})
 }
 
-func sessionProblem(err error) error {
+// accessRefusal knows the errors of package auth.
+func accessRefusal(err error) *Failure {
+	if errors.Is(err, auth.ErrLastAdmin) {
+		return coded(http.StatusConflict, "LAST_ADMIN", err.Error())
+	}
 	if e, ok := errors.AsType[*auth.InvalidError](err); ok {
 		return invalid(flows.Problem{Field: e.Field, Message: e.Message})
 	}
@@ -99,16 +122,21 @@ func sessionProblem(err error) error {
 	for cause, code := range map[error]string{
 		auth.ErrNoSession: "UNAUTHORIZED", auth.ErrWrongPassword: "WRONG_PASSWORD",
 		auth.ErrLinkInvalid: "LINK_INVALID", auth.ErrLinkExpired: "LINK_EXPIRED", auth.ErrLinkUsed: "LINK_USED",
+		auth.ErrInvitationInvalid: "LINK_INVALID", auth.ErrInvitationExpired: "LINK_EXPIRED",
 	} {
 		if errors.Is(err, cause) {
 			return coded(http.StatusUnauthorized, code, err.Error())
 		}
 	}
-	return err
+	return nil
 }
 
 func describeSession(s auth.Session) Session {
-	return Session{SignedIn: true, Name: s.Caller().Name, HasPassword: s.HasPassword(), NeedsCurrentPassword: s.NeedsCurrentPassword()}
+	caller := s.Caller()
+	return Session{
+		SignedIn: true, Name: caller.Name, User: caller.User, Role: caller.Role, Permissions: caller.Role.Permissions(),
+		HasPassword: s.HasPassword(), NeedsCurrentPassword: s.NeedsCurrentPassword(),
+	}
 }
 
 func (s *server) getSession(ctx context.Context, b Browser, _ *nothing) (*sessionAnswer, error) {
@@ -147,7 +175,26 @@ func (s *server) changeAccount(ctx context.Context, b Browser, in *struct{ Body 
 	if err != nil {
 		return nil, err
 	}
+	what := "the name " + session.Caller().Name
+	if in.Body.Password != "" {
+		what += " and a new password"
+	}
+	s.Audit.Record(ctx, audit.Entry{Action: audit.ChangeAccount, What: what})
 	return s.handOver(b, session, "An account was changed"), nil
+}
+
+func (s *server) previewInvitation(ctx context.Context, _ Browser, in *struct{ Body SignInLink }) (*answer[Invited], error) {
+	found, err := s.auth.Invitation(ctx, in.Body.Token)
+	return &answer[Invited]{Invited{Name: found.Name, Role: found.Role, By: found.CreatedBy}}, err
+}
+
+func (s *server) acceptInvitation(ctx context.Context, b Browser, in *struct{ Body Joining }) (*sessionAnswer, error) {
+	session, invitation, err := s.auth.Accept(ctx, in.Body.Token, in.Body.Name, in.Body.Password)
+	if err != nil {
+		return nil, err
+	}
+	s.Audit.Record(auth.WithCaller(ctx, session.Caller()), teamEntry(audit.Join, "the invitation for "+invitation.Name, invitation.Role, ""))
+	return s.handOver(b, session, "Joined by invitation"), nil
 }
 
 // handOver gives a browser its session's cookie, and logs why.

@@ -44,6 +44,15 @@ const (
 	EnableEndpoint Action = "enable-endpoint"
 	RotateSecret   Action = "rotate-secret"
 	DeleteEndpoint Action = "delete-endpoint"
+
+	Invite             Action = "invite"
+	WithdrawInvitation Action = "withdraw-invitation"
+	Join               Action = "join"
+	ChangeAccount      Action = "change-account"
+	ChangeRole         Action = "change-role"
+	RemoveUser         Action = "remove-user"
+	CreateToken        Action = "create-token"
+	RevokeToken        Action = "revoke-token"
 )
 
 // Entry is one action. This is also its stored form.
@@ -51,7 +60,7 @@ type Entry struct {
 	ID       record.ID `json:"id"`
 	At       time.Time `json:"at"`
 	Who      string    `json:"who"`
-	User     string    `json:"user,omitempty" doc:"The user's id, which stays when the name changes."`
+	User     string    `json:"user,omitempty" doc:"The id of the user or token, which stays when a name changes."`
 	Action   Action    `json:"action"`
 	Flow     string    `json:"flow,omitempty"`
 	Node     string    `json:"node,omitempty"`
@@ -81,7 +90,7 @@ func journalOf(flow string) string {
 // if the store fails the entry goes to the log instead.
 func (t *Trail) Record(ctx context.Context, e Entry) {
 	caller := auth.CallerOf(ctx)
-	e.At, e.Who, e.User = time.Now().UTC(), cmp.Or(caller.Name, "command line"), caller.User
+	e.At, e.Who, e.User = time.Now().UTC(), cmp.Or(caller.Name, auth.CommandLine), caller.User
 	e.ID = record.NewID(e.At)
 	journals := []string{journalOf("")}
 	if e.Flow != "" {

@@ -1,5 +1,5 @@
-// Package auth owns who may use Pinflow: users and their passwords, browser
-// sessions and one-time sign-in links. It knows nothing of HTTP.
+// Package auth owns who may use Pinflow: users with their roles and passwords, invitations,
+// API tokens, browser sessions and one-time sign-in links. It knows nothing of HTTP.
 package auth
 
 import (
@@ -34,7 +34,7 @@ type Auth struct {
 	hashing chan struct{}
 
 	mu sync.Mutex
-	// sessionsEnded is closed and replaced whenever a session may have ended.
+	// sessionsEnded is closed and replaced whenever a session or a token may have ended.
 	sessionsEnded chan struct{}
 }
 
@@ -48,13 +48,17 @@ func New(documents store.Documents, linkKey LinkKey) *Auth {
 
 // Caller is who makes a request.
 type Caller struct {
-	// User is the user's id, which stays when the name changes. It is empty for the admin token.
+	// User is the user's id, which stays when the name changes, or the API token's. It is empty for the admin token.
 	User string
 	Name string
+	Role Role
 }
 
 // AdminToken is the caller who bears the server's own token.
-var AdminToken = Caller{Name: "admin token"}
+var AdminToken = Caller{Name: "admin token", Role: Admin}
+
+// CommandLine is the name of whoever acts without a request.
+const CommandLine = "command line"
 
 type callerKey struct{}
 

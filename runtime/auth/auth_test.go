@@ -125,7 +125,7 @@ func TestANewPasswordEndsOtherSessionsAndLinks(t *testing.T) {
 			}
 		}
 		r.gets(r.ChangeAccount(ctx, second, Account{Name: "night shift", CurrentPassword: password}, "here"))
-		if got := r.gets(r.Session(ctx, mine.Token)).Caller(); got != (Caller{User: ownerID, Name: "night shift"}) {
+		if got := r.gets(r.Session(ctx, mine.Token)).Caller(); got != (Caller{User: ownerID, Name: "night shift", Role: Admin}) {
 			r.t.Fatalf("after renaming, the caller is %v", got)
 		}
 	})
@@ -150,6 +150,8 @@ func TestABadAccountIsRefusedByField(t *testing.T) {
 		{Name: strings.Repeat("n", 101), Password: password}:   "name",
 		{Name: "two\nlines", Password: password}:               "name",
 		{Name: "Admin Token", Password: password}:              "name",
+		{Name: "Token: ci", Password: password}:                "name",
+		{Name: "command line", Password: password}:             "name",
 		{Name: "operator"}:                                     "password",
 		{Name: "operator", Password: "ééééééééé"}:              "password",
 		{Name: "operator", Password: strings.Repeat("p", 201)}: "password",
@@ -168,6 +170,7 @@ func TestSessionsExpireAndAreBounded(t *testing.T) {
 		}
 		r.holds(sessionKind, maxSessions)
 		r.refuses(ErrNoSession)(r.Session(ctx, oldest.Token))
+		time.Sleep(time.Until(next.Expires()) - 10*lookAgain)
 		if !r.AwaitEnd(ctx, next) || !time.Now().Equal(next.Expires()) {
 			r.t.Fatalf("it ended at %v, not %v", time.Now(), next.Expires())
 		}

@@ -55,8 +55,11 @@ func secondsUntilAllowed(l *rate.Limiter) int {
 	return int(math.Ceil((1 - l.Tokens()) / float64(l.Limit())))
 }
 
+// forgive takes back one guess and no more, or a user could clear their guesses at other accounts by signing in to their own.
 func (g *guesses) forgive(source string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	delete(g.sources, source)
+	if own := g.sources[source]; own != nil {
+		own.AllowN(time.Now(), -1)
+	}
 }

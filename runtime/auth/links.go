@@ -58,16 +58,17 @@ func (k LinkKey) verify(token string) (made time.Time, err error) {
 	return time.Unix(0, int64(binary.BigEndian.Uint64(data))), nil
 }
 
-// UseLink spends a link's token on a session.
+// UseLink spends a link's token on a session of the Admin who joined first.
 func (a *Auth) UseLink(ctx context.Context, token string) (Session, error) {
 	made, err := a.linkKey.verify(token)
 	if err != nil {
 		return Session{}, err
 	}
-	owner, err := a.user(ctx, ownerID)
+	users, err := a.team(ctx)
 	if err != nil {
 		return Session{}, err
 	}
+	owner, _ := users.firstAdmin("")
 	if time.Since(made).Abs() >= LinkLifetime || made.Before(owner.value.PasswordSet) {
 		return Session{}, ErrLinkExpired
 	}
@@ -75,12 +76,8 @@ func (a *Auth) UseLink(ctx context.Context, token string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	changes := []store.Change{write(usedLinkKind, digest(token), made, store.Absent)}
-	for _, link := range used {
-		if time.Since(link.value) >= LinkLifetime {
-			changes = append(changes, store.Change{Kind: usedLinkKind, ID: link.id})
-		}
-	}
+	changes := deletions(usedLinkKind, used, func(made time.Time) bool { return time.Since(made) >= LinkLifetime })
+	changes = append(changes, write(usedLinkKind, digest(token), made, store.Absent))
 	s, err := a.startSession(ctx, owner, true, changes...)
 	if errors.Is(err, store.ErrConflict) {
 		err = ErrLinkUsed

@@ -48,7 +48,9 @@ type Session struct {
 }
 
 // Caller gives the session's user.
-func (s Session) Caller() Caller { return Caller{User: s.user.id, Name: s.user.value.Name} }
+func (s Session) Caller() Caller {
+	return Caller{User: s.user.id, Name: s.user.value.Name, Role: s.user.value.Role}
+}
 
 // Expires gives when the session ends by itself.
 func (s Session) Expires() time.Time { return s.session.expires() }
@@ -118,22 +120,29 @@ func (a *Auth) announceEnded() {
 	a.sessionsEnded = make(chan struct{})
 }
 
-// lookAgain is how soon a session that another process has ended is noticed.
-const lookAgain = 10 * time.Second
+// lookAgain is how soon a change that another process has made is noticed.
+const lookAgain = 2 * time.Second
 
-// AwaitEnd waits until a session has ended or cannot be checked. It gives false if ctx ends first.
+// AwaitEnd waits until a session has ended, has another role or cannot be checked. It gives false if ctx ends first.
 func (a *Auth) AwaitEnd(ctx context.Context, s Session) bool {
+	return a.await(ctx, func() bool {
+		now, err := a.Session(ctx, s.Token)
+		return err != nil || now.user.value.Role != s.user.value.Role
+	})
+}
+
+func (a *Auth) await(ctx context.Context, isOver func() bool) bool {
 	for ctx.Err() == nil {
 		a.mu.Lock()
 		ended := a.sessionsEnded
 		a.mu.Unlock()
-		if _, err := a.Session(ctx, s.Token); err != nil {
+		if isOver() {
 			break
 		}
 		select {
 		case <-ctx.Done():
 		case <-ended:
-		case <-time.After(min(time.Until(s.Expires()), lookAgain)):
+		case <-time.After(lookAgain):
 		}
 	}
 	return ctx.Err() == nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,7 +16,7 @@ import (
 
 const (
 	userKind store.Kind = "user"
-	// ownerID is the user whom a link signs in. It exists without being stored, until it gets a password.
+	// ownerID is the first user, who exists without being stored for as long as no user is.
 	ownerID   = "owner"
 	ownerName = "admin"
 
@@ -28,6 +27,8 @@ const (
 
 type user struct {
 	Name     string        `json:"name"`
+	Role     Role          `json:"role"`
+	Joined   time.Time     `json:"joined,omitzero"`
 	Password *passwordHash `json:"password,omitempty"`
 	// PasswordSet ends the sessions and links from before it.
 	PasswordSet time.Time `json:"passwordSet,omitzero"`
@@ -36,30 +37,31 @@ type user struct {
 func (a *Auth) user(ctx context.Context, id string) (stored[user], error) {
 	u, err := read[user](ctx, a.documents, userKind, id)
 	if id == ownerID && errors.Is(err, store.ErrNotFound) {
-		return stored[user]{id: id, version: store.Absent, value: user{Name: ownerName}}, nil
+		users, err := a.team(ctx)
+		if err != nil {
+			return u, err
+		}
+		return users.withID(id)
 	}
 	return u, err
 }
 
 // HasPassword reports whether there is a way to sign in without a link.
 func (a *Auth) HasPassword(ctx context.Context) (bool, error) {
-	owner, err := a.user(ctx, ownerID)
-	return owner.value.Password != nil, err
+	users, err := a.team(ctx)
+	_, found := users.find(func(u stored[user]) bool { return u.value.Password != nil })
+	return found, err
 }
 
 func tidyName(name string) string { return norm.NFC.String(strings.TrimSpace(name)) }
 
 // SignIn starts a session for a name and password. source says where the attempt comes from, for slowing down guesses.
 func (a *Auth) SignIn(ctx context.Context, name, password, source string) (Session, error) {
-	users, err := readAll[user](ctx, a.documents, userKind)
+	users, err := a.team(ctx)
 	if err != nil {
 		return Session{}, err
 	}
-	name = tidyName(name)
-	var named stored[user]
-	if i := slices.IndexFunc(users, func(u stored[user]) bool { return strings.EqualFold(u.value.Name, name) }); i >= 0 {
-		named = users[i]
-	}
+	named, _ := users.named(tidyName(name))
 	if err := a.checkPassword(ctx, named.value.Password, password, source); err != nil {
 		return Session{}, err
 	}
@@ -74,16 +76,25 @@ type Account struct {
 	CurrentPassword string
 }
 
-func (c Account) check(hasPassword bool) error {
-	switch length := utf8.RuneCountInString(c.Password); {
-	case c.Name == "":
+func checkName(name string) error {
+	switch {
+	case name == "":
 		return &InvalidError{"name", "Give a name."}
-	case utf8.RuneCountInString(c.Name) > maxNameLength:
+	case utf8.RuneCountInString(name) > maxNameLength:
 		return &InvalidError{"name", fmt.Sprintf("Use at most %d characters.", maxNameLength)}
-	case strings.ContainsFunc(c.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
+	case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return &InvalidError{"name", "Use only visible characters and spaces."}
-	case strings.EqualFold(c.Name, AdminToken.Name):
-		return &InvalidError{"name", "This name stands for the server's own token. Choose another."}
+	}
+	return nil
+}
+
+func (c Account) check(hasPassword bool) error {
+	if err := checkName(c.Name); err != nil {
+		return err
+	}
+	switch name, length := strings.ToLower(c.Name), utf8.RuneCountInString(c.Password); {
+	case name == AdminToken.Name, name == CommandLine, strings.HasPrefix(name, tokenTitle):
+		return &InvalidError{"name", "In the audit trail, this name stands for a program. Choose another."}
 	case length == 0 && hasPassword:
 		return nil
 	case length < minPasswordLength || length > maxPasswordLength:
@@ -109,16 +120,29 @@ func (a *Auth) ChangeAccount(ctx context.Context, s Session, change Account, sou
 			return Session{}, err
 		}
 	}
-	u.value.Name = change.Name
-	if change.Password == "" {
-		s.user = u
-		_, err := a.documents.Change(ctx, write(userKind, u.id, u.value, u.version))
-		return s, err
+	var hash *passwordHash
+	if change.Password != "" {
+		var err error
+		if hash, err = a.hashPassword(ctx, change.Password); err != nil {
+			return Session{}, err
+		}
 	}
-	hash, err := a.hashPassword(ctx, change.Password)
+	err := a.changeTeam(ctx, func(users team) (_ []store.Change, err error) {
+		// The user is read again, so that a role that has just been taken away is not written back.
+		if u, err = users.withID(s.user.id); err != nil || !u.value.PasswordSet.Equal(s.session.PasswordSet) {
+			return nil, ErrNoSession
+		}
+		if u.value.Name = change.Name; hash != nil {
+			u.value.Password, u.value.PasswordSet = hash, time.Now()
+		}
+		return []store.Change{write(userKind, u.id, u.value, store.AnyVersion)}, users.checkNameIsFree(change.Name, u.id)
+	})
 	if err != nil {
 		return Session{}, err
 	}
-	u.value.Password, u.value.PasswordSet = hash, time.Now()
-	return a.startSession(ctx, u, false, write(userKind, u.id, u.value, u.version))
+	if hash != nil {
+		return a.startSession(ctx, u, false)
+	}
+	s.user = u
+	return s, nil
 }
