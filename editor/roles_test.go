@@ -64,7 +64,7 @@ var (
 	pathParameter = regexp.MustCompile(`\{\w+\}`)
 	forAdmins     = regexp.MustCompile(`^/api/(users|invitations|tokens)`)
 	// harmless are the calls that only compute, though they are no GET.
-	harmless = []string{"testPolicy"}
+	harmless = []string{"testPolicy", "previewSchedule"}
 )
 
 func TestEveryOperationAdmitsJustTheRolesWithItsPermissions(t *testing.T) {

@@ -28,6 +28,10 @@ var permissions = map[string]needs{
 	"listRevisions":   {auth.ViewFlows},
 	"getRevision":     {auth.ViewFlows},
 	"listWaiting":     {auth.ViewFlows},
+	"listSchedules":   {auth.ViewFlows},
+	"previewSchedule": {auth.ViewFlows},
+	"listRuns":        {auth.ViewFlows},
+	"listTemplates":   {auth.ViewFlows},
 	"getDemo":         {auth.ViewFlows},
 
 	"saveFlow":           {auth.EditFlows},
@@ -45,6 +49,8 @@ var permissions = map[string]needs{
 	"resumeNode":        {auth.OperateFlows},
 	"purgeNode":         {auth.OperateFlows},
 	"injectNode":        {auth.OperateFlows},
+	"runSchedule":       {auth.OperateFlows},
+	"putState":          {auth.OperateFlows},
 	"runNodeNow":        {auth.OperateFlows},
 	"resetPolicyUsage":  {auth.OperateFlows},
 	"resetFlowBudget":   {auth.OperateFlows},
@@ -61,6 +67,7 @@ var permissions = map[string]needs{
 	"getReplay":          {auth.ViewExchanges},
 
 	"listSamples":          {auth.ViewPayloads},
+	"getState":             {auth.ViewPayloads},
 	"getExchangePayload":   {auth.ViewPayloads},
 	"getDeadLetter":        {auth.ViewPayloads},
 	"getDeadLetterPayload": {auth.ViewPayloads},

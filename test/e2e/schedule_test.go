@@ -85,18 +85,19 @@ func TestDoneCountsExactlyAcrossKills(t *testing.T) {
 		return http.StatusOK, ""
 	})
 	done := newTarget(t, always(http.StatusOK))
+	inbox := t.TempDir()
 	// So small a Queue makes the reading wait, and both kills fall into it.
 	s := serve(t, flowOf([]node{
 		byHand(), {"read", "file-in", config{"Path": "*.jsonl", "After": "Move", "BatchSize": 1, "SettleSeconds": 0}},
 		{"queue", "queue", config{"MaxSize": 10}}, {"retry", "retry", config{"MaxRetries": 2, "DeltaMilliseconds": 500, "MaxSize": 30}},
 		sendTo("send", g), sendTo("tell", done),
-	}, "when read queue retry send", "when.Done tell"), "--files", ".")
+	}, "when read queue retry send", "when.Done tell"), "--files", inbox)
 	files := []string{"", "", "not JSON\n"}
 	for id := range rows {
 		files[id*len(files)/rows] += order(id) + "\n"
 	}
 	for i, content := range files {
-		writeFile(t, s.dir, strconv.Itoa(i)+".jsonl", content)
+		writeFile(t, inbox, strconv.Itoa(i)+".jsonl", content)
 	}
 	s.press("orders/nodes/when/run")
 	for _, id := range []int{50, 170} {

@@ -16,7 +16,7 @@ export class ApiError extends Error {
 const unreachable = (): ApiError =>
   new ApiError({ status: 0, code: "UNREACHABLE", title: "", type: "", detail: "The server cannot be reached." });
 
-/** The query that says who is signed in. A 401 makes it ask again. */
+/** The query that says who is signed in. A 401 or a 403 makes it ask again. */
 export const sessionKey = ["session"];
 
 export const queryClient = new QueryClient({
@@ -38,7 +38,7 @@ api.use({
     if (response.ok) return;
     // Anything else comes from a proxy whose server is down.
     if (!response.headers.get("Content-Type")?.includes("problem+json")) throw unreachable();
-    if (response.status === 401 && !schemaPath.startsWith("/api/session")) {
+    if ([401, 403].includes(response.status) && !schemaPath.startsWith("/api/session")) {
       void queryClient.invalidateQueries({ queryKey: sessionKey });
     }
     throw new ApiError(await response.json());

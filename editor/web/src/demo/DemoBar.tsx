@@ -4,6 +4,7 @@ import { Switch } from "radix-ui";
 import { Link } from "wouter";
 import { api, body, queryClient } from "../api/client";
 import { counted } from "../ui/format";
+import { useMay } from "../ui/permissions";
 import { DemoReplay } from "./DemoReplay";
 import { demoKey, useDemo } from "./useDemo";
 
@@ -16,6 +17,7 @@ export function DemoBar() {
       queryClient.setQueryData(demoKey, state);
     },
   });
+  const mayOperate = useMay("subscriptions.operate");
   if (!demo?.exists) return null;
   return (
     <aside className={`demo-bar tone-${demo.partnerUp ? "accent" : "warn"}`} aria-label="Demo">
@@ -34,7 +36,13 @@ export function DemoBar() {
       <label className="row" htmlFor="demo-switch">
         {demo.partnerUp ? "Partner is up" : "Partner is down"}
       </label>
-      <Switch.Root id="demo-switch" className="demo-switch" checked={demo.partnerUp} onCheckedChange={(up) => flip.mutate(up)}>
+      <Switch.Root
+        id="demo-switch"
+        className="demo-switch"
+        checked={demo.partnerUp}
+        disabled={!mayOperate}
+        onCheckedChange={(up) => flip.mutate(up)}
+      >
         <Switch.Thumb />
       </Switch.Root>
     </aside>

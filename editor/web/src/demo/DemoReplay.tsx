@@ -16,7 +16,7 @@ export function DemoReplay({ flow }: { flow: string }) {
     },
   });
   return (
-    <Button icon={RotateCw} busy={replay.isPending} onClick={() => replay.mutate()}>
+    <Button needs="exchanges.operate" icon={RotateCw} busy={replay.isPending} onClick={() => replay.mutate()}>
       Replay
     </Button>
   );

@@ -4,6 +4,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { Compass } from "lucide-react";
 import { useLayoutEffect, useState } from "react";
 import { Link } from "wouter";
+import { Allowed } from "../ui/access";
 import { Notice } from "../ui/Notice";
 import { Empty, Loading, Page } from "../ui/Page";
 import { Canvas } from "./canvas/Canvas";
@@ -64,7 +65,9 @@ function OpenFlow({ saver }: { saver: Saver }) {
         <SaveBanner saver={saver} />
       </div>
       <div className="flow-body">
-        <Palette />
+        <Allowed needs="subscriptions.edit">
+          <Palette />
+        </Allowed>
         <div className="flow-centre">
           <Canvas />
           <Problems />

@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { useEffect } from "react";
 import { create } from "zustand";
+import { may, type Permission } from "../ui/permissions";
 
 /** Something that the user can do to the open flow. Keys, menus, buttons and the command palette all go through these. */
 export interface Action {
@@ -15,6 +16,7 @@ export interface Action {
   onCanvas?: boolean;
   /** The browser turns its keys into an event of their own, such as "paste", so they are shown but not bound. */
   browserKeys?: boolean;
+  needs?: Permission;
   enabled?: () => boolean;
   run: () => void;
 }
@@ -34,7 +36,7 @@ export function runAction(id: string): void {
   if (action && isEnabled(action)) action.run();
 }
 
-export const isEnabled = (action: Action): boolean => action.enabled?.() ?? true;
+export const isEnabled = (action: Action): boolean => may(action.needs) && (action.enabled?.() ?? true);
 
 const isMac = /Mac|iPhone|iPad/.test(globalThis.navigator?.platform ?? "");
 

@@ -5,6 +5,7 @@ import { api } from "../api/client";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { Menu, MenuItem, MenuLine } from "../ui/Menu";
+import { Badge } from "../ui/Notice";
 import { AccountDialog } from "./AccountDialog";
 import { useSession } from "./session";
 
@@ -25,6 +26,7 @@ export function AccountMenu() {
   const trigger = (
     <Button look="quiet" icon={CircleUser} aria-label={`Account: ${session.name}`}>
       <span className="account-name clip">{session.name}</span>
+      {session.role !== "Admin" && <Badge>{session.role}</Badge>}
     </Button>
   );
   return (

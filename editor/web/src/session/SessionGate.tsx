@@ -6,8 +6,9 @@ import logo from "../app/logo.svg";
 import { ErrorNotice } from "../ui/Notice";
 import { Loading, useTitle } from "../ui/Page";
 import { holdCalls } from "./holdCalls";
+import { Join } from "./Join";
 import { SignIn } from "./SignIn";
-import { type Session, useSession } from "./session";
+import { invitationToken, type Session, useSession } from "./session";
 
 api.use(holdCalls);
 
@@ -15,11 +16,23 @@ api.use(holdCalls);
 export function SessionGate({ children }: { children: ReactNode }) {
   const { data: session, error } = useSession();
   const [admitted, setAdmitted] = useState(false);
+  const [invitation, setInvitation] = useState(invitationToken);
   if (session?.signedIn && !admitted) setAdmitted(true);
 
   if (!session && !error) return <Loading />;
+  if (invitation !== undefined) {
+    return (
+      <SignInPage title="Join" heading="Join Pinflow">
+        <Join token={invitation} onDone={() => setInvitation(undefined)} />
+      </SignInPage>
+    );
+  }
   if (!session || !admitted)
-    return <SignInPage>{session ? <SignIn session={session} /> : <ErrorNotice error={error} />}</SignInPage>;
+    return (
+      <SignInPage title="Sign in" heading="Sign in to Pinflow">
+        {session ? <SignIn session={session} /> : <ErrorNotice error={error} />}
+      </SignInPage>
+    );
   return (
     <>
       {children}
@@ -28,13 +41,13 @@ export function SessionGate({ children }: { children: ReactNode }) {
   );
 }
 
-function SignInPage({ children }: { children: ReactNode }) {
-  useTitle("Sign in");
+function SignInPage({ title, heading, children }: { title: string; heading: string; children: ReactNode }) {
+  useTitle(title);
   return (
     <main className="sign-in-page">
       <div className="sign-in card stack">
         <img src={logo} alt="" width={36} height={36} />
-        <h1>Sign in to Pinflow</h1>
+        <h1>{heading}</h1>
         {children}
       </div>
     </main>

@@ -20,7 +20,10 @@ export function SignIn({ session: { hasPassword, linkRefusal } }: { session: Ses
           <PasswordForm />
           <details className="sign-in-help">
             <summary>Forgot your password?</summary>
-            <LinkHelp />
+            <div className="stack">
+              <p>An Admin can remove your user and invite you again. The Admin who joined first can use a link instead.</p>
+              <LinkHelp />
+            </div>
           </details>
         </>
       ) : (

@@ -1,26 +1,34 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { ApiError, api, body, queryClient, type Schemas, sessionKey } from "../api/client";
 import { basePath } from "../app/page";
+import { useGranted } from "../ui/permissions";
 
 export type Session = Schemas["Session"] & {
   /** Why the link that opened this page did not sign in. */
   linkRefusal?: string;
 };
 
-/** Takes a sign-in link's token out of the address, and so out of bookmarks and the Back button. */
-function takeLinkToken(): string | undefined {
-  // A server that has a sub-path also answers without it, but the editor's addresses all start with it.
-  if (!`${location.pathname}/`.startsWith(`${basePath}/`)) {
-    history.replaceState(null, "", basePath + location.pathname + location.search + location.hash);
-  }
-  if (location.pathname !== `${basePath}/login`) return undefined;
+// A server that has a sub-path also answers without it, but the editor's addresses all start with it.
+if (!`${location.pathname}/`.startsWith(`${basePath}/`)) {
+  history.replaceState(null, "", basePath + location.pathname + location.search + location.hash);
+}
+
+/** Takes a link's token out of the address, and so out of bookmarks and the Back button. */
+function takeToken(path: string): string | undefined {
+  if (location.pathname !== basePath + path) return undefined;
   const token = location.hash.slice(1);
   history.replaceState(null, "", `${basePath}/`);
   return token;
 }
 
-let linkToken = takeLinkToken();
+export const invitationToken = takeToken("/invite");
+let linkToken = takeToken("/login");
 let linkRefusal: string | undefined;
+
+/** A page whose session has ended keeps its looks behind the sign-in dialog. */
+function notePermissions({ permissions }: Session): void {
+  if (permissions) useGranted.setState({ permissions });
+}
 
 async function readSession(): Promise<Session> {
   if (linkToken) {
@@ -35,6 +43,7 @@ async function readSession(): Promise<Session> {
   }
   const session = await body(api.GET("/api/session"));
   if (session.signedIn) linkRefusal = undefined;
+  notePermissions(session);
   return { ...session, linkRefusal };
 }
 
@@ -50,5 +59,6 @@ export async function setSession(session: Session): Promise<void> {
   // A question that is under way still carries the old cookie.
   await queryClient.cancelQueries({ queryKey: sessionKey });
   linkRefusal = undefined;
+  notePermissions(session);
   queryClient.setQueryData(sessionKey, session);
 }

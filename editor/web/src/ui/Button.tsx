@@ -1,15 +1,19 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import { Tooltip } from "radix-ui";
 import type { ComponentProps, ReactElement, ReactNode } from "react";
+import { type Permission, useMay } from "./permissions";
 
 interface ButtonProps extends ComponentProps<"button"> {
   look?: "plain" | "quiet" | "primary" | "danger";
   icon?: LucideIcon;
   /** Shows that the button's work is under way, and takes no second press. */
   busy?: boolean;
+  /** A role without this permission does not get the button. */
+  needs?: Permission;
 }
 
-export function Button({ look = "plain", icon: Icon, busy, disabled, className = "", children, ...rest }: ButtonProps) {
+export function Button({ look = "plain", icon: Icon, busy, needs, disabled, className = "", children, ...rest }: ButtonProps) {
+  if (!useMay(needs)) return null;
   return (
     <button type="button" className={`button ${look} ${className}`} disabled={disabled || busy} {...rest}>
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
@@ -18,7 +22,8 @@ export function Button({ look = "plain", icon: Icon, busy, disabled, className =
   );
 }
 
-export function IconButton({ label, keys, ...rest }: ButtonProps & { icon: LucideIcon; label: string; keys?: string }) {
+export function IconButton({ label, keys, needs, ...rest }: ButtonProps & { icon: LucideIcon; label: string; keys?: string }) {
+  if (!useMay(needs)) return null;
   return (
     <Tip text={label} keys={keys}>
       <Button look="quiet" className="square" aria-label={label} {...rest} />

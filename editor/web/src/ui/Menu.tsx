@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import type { ReactElement, ReactNode } from "react";
+import { type Permission, useMay } from "./permissions";
 
 export function Menu({ trigger, children }: { trigger: ReactElement; children: ReactNode }) {
   return (
@@ -21,10 +22,13 @@ interface MenuItemProps {
   keys?: string;
   danger?: boolean;
   disabled?: boolean;
+  /** A role without this permission does not get the item. */
+  needs?: Permission;
   onSelect: () => void;
 }
 
-export function MenuItem({ label, icon: Icon, keys, danger, ...rest }: MenuItemProps) {
+export function MenuItem({ label, icon: Icon, keys, danger, needs, ...rest }: MenuItemProps) {
+  if (!useMay(needs)) return null;
   return (
     <DropdownMenu.Item className={danger ? "menu-item danger" : "menu-item"} {...rest}>
       {Icon && <Icon />}

@@ -5,6 +5,7 @@ import { Plus, Workflow } from "lucide-react";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Button } from "../../ui/Button";
 import { Empty } from "../../ui/Page";
+import { useMay } from "../../ui/permissions";
 import { runAction, useActions } from "../actions";
 import { amend, useDraft } from "../draft/store";
 import { useNodeTypes } from "../nodeTypes";
@@ -96,6 +97,7 @@ export function Canvas() {
   const handlers = useMemo(() => gestures(types, view, setDragged), [types, view]);
   const [moving, setMoving] = useState(false);
   const moves = useMemo(() => ({ onMoveStart: () => setMoving(true), onMoveEnd: () => setMoving(false) }), []);
+  const mayEdit = useMay("subscriptions.edit");
   const takeOver = useFirstSight();
   useActions(useMemo(() => canvasActions(types, view), [types, view]));
   useClipboard();
@@ -103,16 +105,26 @@ export function Canvas() {
   return (
     <div
       className="canvas"
+      data-read-only={!mayEdit || undefined}
       data-moving={moving || undefined}
       onPointerDownCapture={takeOver}
       onWheelCapture={takeOver}
       onFocusCapture={takeOver}
     >
       <Drawing value={drawing}>
-        <ReactFlow aria-label="Canvas" nodes={whileDragged(nodes, dragged)} edges={edges} {...settings} {...handlers} {...moves}>
+        <ReactFlow
+          aria-label="Canvas"
+          nodes={whileDragged(nodes, dragged)}
+          edges={edges}
+          nodesDraggable={mayEdit}
+          nodesConnectable={mayEdit}
+          {...settings}
+          {...handlers}
+          {...moves}
+        >
           {!far && <Background gap={2 * grid} size={1.5} />}
           <ViewControls />
-          {empty && <FirstStep />}
+          {empty && mayEdit && <FirstStep />}
         </ReactFlow>
       </Drawing>
       <SelectionLink />

@@ -49,7 +49,13 @@ export const ViewControls = memo(function ViewControls() {
         <IconButton label="Zoom in" keys="+" icon={ZoomIn} onClick={() => runAction("zoom-in")} />
         <IconButton label="Fit the flow" keys="F" icon={Maximize} onClick={() => runAction("fit")} />
         <span className="canvas-divider" />
-        <IconButton label="Tidy the layout" keys="L" icon={Network} onClick={() => runAction("tidy")} />
+        <IconButton
+          needs="subscriptions.edit"
+          label="Tidy the layout"
+          keys="L"
+          icon={Network}
+          onClick={() => runAction("tidy")}
+        />
         <IconButton label="Minimap" keys="M" icon={MapIcon} aria-pressed={minimap} onClick={() => runAction("minimap")} />
         <IconButton label="All commands" keys={keysText("Mod+K")} icon={Command} onClick={() => runAction("commands")} />
       </Panel>

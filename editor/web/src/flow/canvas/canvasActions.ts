@@ -74,6 +74,7 @@ function arrowActions(view: View): Action[] {
     },
     {
       id: `nudge-${key.toLowerCase()}`,
+      needs: "subscriptions.edit",
       title: `Nudge ${key.toLowerCase()}`,
       icon: Move,
       keys: [`Shift+Arrow${key}`],
@@ -96,9 +97,17 @@ export function canvasActions(types: NodeTypes, view: View): Action[] {
     view.fit();
   };
   const actions: Action[] = [
-    { id: "add-node", title: "Add a node", icon: Plus, keys: ["A"], run: () => pickNodeToAdd(types, view) },
+    {
+      id: "add-node",
+      needs: "subscriptions.edit",
+      title: "Add a node",
+      icon: Plus,
+      keys: ["A"],
+      run: () => pickNodeToAdd(types, view),
+    },
     {
       id: "add-wire",
+      needs: "subscriptions.edit",
       title: "Wire to a node",
       icon: Cable,
       keys: ["W"],
@@ -113,7 +122,15 @@ export function canvasActions(types: NodeTypes, view: View): Action[] {
       enabled: () => draft().flow.wires.length > 0,
       run: () => pickWire(types, view),
     },
-    { id: "delete", title: "Delete", icon: Trash2, keys: ["Delete", "Backspace"], enabled: hasSelection, run: remove },
+    {
+      id: "delete",
+      needs: "subscriptions.edit",
+      title: "Delete",
+      icon: Trash2,
+      keys: ["Delete", "Backspace"],
+      enabled: hasSelection,
+      run: remove,
+    },
     {
       id: "go-to-node",
       title: "Go to a node",
@@ -122,7 +139,15 @@ export function canvasActions(types: NodeTypes, view: View): Action[] {
       enabled: hasNodes,
       run: () => pick("Go to a node", goToChoices(types, view)),
     },
-    { id: "tidy", title: "Tidy the layout", icon: Network, keys: ["L"], enabled: hasNodes, run: tidy },
+    {
+      id: "tidy",
+      needs: "subscriptions.edit",
+      title: "Tidy the layout",
+      icon: Network,
+      keys: ["L"],
+      enabled: hasNodes,
+      run: tidy,
+    },
     { id: "fit", title: "Fit the flow", icon: Maximize, keys: ["F"], enabled: hasNodes, run: view.fit },
     {
       id: "reveal-selection",

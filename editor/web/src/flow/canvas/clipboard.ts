@@ -2,6 +2,7 @@ import { ClipboardPaste, Copy, CopyPlus, Scissors } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { jsonText } from "../../api/json";
 import { counted } from "../../ui/format";
+import { may } from "../../ui/permissions";
 import { toast } from "../../ui/toast";
 import { type Action, keysText, runAction, useActions } from "../actions";
 import { edit, select, useDraft } from "../draft/store";
@@ -83,11 +84,29 @@ export function useClipboard(): void {
     const shared = { onCanvas: true, browserKeys: true, enabled: hasNodes };
     return [
       { ...shared, id: "copy", title: "Copy", icon: Copy, keys: ["Mod+C"], run: copy("Mod+C", false) },
-      { ...shared, id: "cut", title: "Cut", icon: Scissors, keys: ["Mod+X"], run: copy("Mod+X", true) },
-      { ...shared, id: "paste", title: "Paste", icon: ClipboardPaste, keys: ["Mod+V"], enabled: undefined, run: read },
+      {
+        ...shared,
+        id: "cut",
+        needs: "subscriptions.edit",
+        title: "Cut",
+        icon: Scissors,
+        keys: ["Mod+X"],
+        run: copy("Mod+X", true),
+      },
+      {
+        ...shared,
+        id: "paste",
+        needs: "subscriptions.edit",
+        title: "Paste",
+        icon: ClipboardPaste,
+        keys: ["Mod+V"],
+        enabled: undefined,
+        run: read,
+      },
       {
         ...shared,
         id: "duplicate",
+        needs: "subscriptions.edit",
         title: "Duplicate",
         icon: CopyPlus,
         keys: ["Mod+D"],
@@ -104,7 +123,7 @@ export function useClipboard(): void {
       if (!event.clipboardData || event.defaultPrevented || !isOnCanvas(focused) || isInDialog(focused)) return;
       if (event.type === "paste") {
         const text = event.clipboardData.getData("text/plain");
-        if (!text) return;
+        if (!text || !may("subscriptions.edit")) return;
         paste(types, view, text);
       } else {
         const copiesText = focused === document.body && !getSelection()?.isCollapsed;

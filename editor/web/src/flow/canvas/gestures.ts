@@ -1,5 +1,6 @@
 import type { Connection, EdgeChange, FinalConnectionState, NodeChange, ReactFlowProps } from "@xyflow/react";
 import type { MouseEvent as ReactMouseEvent } from "react";
+import { may } from "../../ui/permissions";
 import { isPressed, runAction } from "../actions";
 import { edit, type Selection, select, useDraft } from "../draft/store";
 import type { Point } from "../model";
@@ -139,7 +140,7 @@ export function gestures(types: NodeTypes, view: View, setDragged: (dragged: Dra
     onPaneContextMenu: (event) => openMenu(event),
     onDoubleClick({ target, clientX, clientY }) {
       const into = findWire(draft().flow, (target as Element).closest("[data-wire]")?.getAttribute("data-wire") ?? undefined);
-      if (into || isPane(target))
+      if (may("subscriptions.edit") && (into || isPane(target)))
         pickType(types, view, { place: placeAround(view.pointAt(clientX, clientY)), into }, [clientX, clientY]);
     },
   };

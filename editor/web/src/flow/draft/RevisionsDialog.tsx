@@ -39,7 +39,7 @@ export function RevisionsDialog({ id }: { id: string }) {
     close();
   };
   const footer = number !== 0 && (
-    <Button look="primary" icon={History} disabled={!revision} onClick={restore}>
+    <Button needs="subscriptions.edit" look="primary" icon={History} disabled={!revision} onClick={restore}>
       Restore revision {number}
     </Button>
   );

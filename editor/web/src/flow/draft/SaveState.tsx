@@ -1,4 +1,4 @@
-import { Check, CloudOff, LoaderCircle } from "lucide-react";
+import { Check, CloudOff, Eye, LoaderCircle } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useLocation } from "wouter";
 import { useStore } from "zustand";
@@ -6,16 +6,24 @@ import { useShallow } from "zustand/react/shallow";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/Notice";
+import { useMay } from "../../ui/permissions";
 import { Changes } from "./Changes";
 import { readFlow } from "./file";
 import type { Saver } from "./saver";
 
 export function SaveState({ saver }: { saver: Saver }) {
+  const mayEdit = useMay("subscriptions.edit");
   const state = useStore(saver.state, ({ unsaved, theirs, deleted, failure }) => {
+    if (!mayEdit) return "Read-only";
     if (theirs || deleted || (unsaved && failure)) return "Not saved";
     return unsaved ? "Saving…" : "Saved";
   });
-  const icon = { Saved: <Check />, "Saving…": <LoaderCircle className="spin" />, "Not saved": <CloudOff /> }[state];
+  const icon = {
+    "Read-only": <Eye />,
+    Saved: <Check />,
+    "Saving…": <LoaderCircle className="spin" />,
+    "Not saved": <CloudOff />,
+  }[state];
   return (
     <span className={`save-state tone-${state === "Not saved" ? "warn" : "neutral"}`} role="status" aria-label="Draft">
       {icon}
@@ -26,10 +34,21 @@ export function SaveState({ saver }: { saver: Saver }) {
 
 /** Says why the draft is not saved, and what can be done. */
 export function SaveBanner({ saver }: { saver: Saver }) {
-  const { theirs, deleted, failure, atRisk } = useStore(
+  const mayEdit = useMay("subscriptions.edit");
+  const { theirs, deleted, failure, atRisk, unsaved } = useStore(
     saver.state,
-    useShallow(({ theirs, deleted, failure, atRisk, unsaved }) => ({ theirs, deleted, atRisk, failure: unsaved && failure })),
+    useShallow(({ theirs, deleted, failure, atRisk, unsaved }) => ({
+      theirs,
+      deleted,
+      atRisk,
+      unsaved,
+      failure: unsaved && failure,
+    })),
   );
+  if (!mayEdit) {
+    if (deleted) return <Notice tone="bad">This flow was deleted.</Notice>;
+    return unsaved && <Notice tone="warn">Your role no longer lets you edit flows, so your last changes are not saved.</Notice>;
+  }
   if (theirs) return <Conflict saver={saver} theirs={theirs.text} />;
   if (deleted) return <Deleted saver={saver} />;
   if (!failure) return null;

@@ -3,6 +3,7 @@ import { useStore } from "zustand";
 import { Button, IconButton } from "../../ui/Button";
 import { Menu, MenuItem, MenuLine } from "../../ui/Menu";
 import { useTitle } from "../../ui/Page";
+import { useMay } from "../../ui/permissions";
 import { runAction, useOffered } from "../actions";
 import { StateBadge } from "../StateBadge";
 import { useLive } from "../watch/store";
@@ -14,6 +15,7 @@ import { useDraft } from "./store";
 const useAction = (id: string) => useOffered(({ actions }) => actions.find((action) => action.id === id));
 
 export function Toolbar({ saver }: { saver: Saver }) {
+  const mayOperate = useMay("subscriptions.operate");
   const canUndo = useStore(useDraft.temporal, ({ pastStates }) => pastStates.length > 0);
   const canRedo = useStore(useDraft.temporal, ({ futureStates }) => futureStates.length > 0);
   const state = useLive(({ status }) => status?.state);
@@ -29,21 +31,21 @@ export function Toolbar({ saver }: { saver: Saver }) {
       )}
       <span className="grow" />
       <SaveState saver={saver} />
-      <IconButton label="Undo" icon={Undo2} disabled={!canUndo} onClick={() => runAction("undo")} />
-      <IconButton label="Redo" icon={Redo2} disabled={!canRedo} onClick={() => runAction("redo")} />
+      <IconButton needs="subscriptions.edit" label="Undo" icon={Undo2} disabled={!canUndo} onClick={() => runAction("undo")} />
+      <IconButton needs="subscriptions.edit" label="Redo" icon={Redo2} disabled={!canRedo} onClick={() => runAction("redo")} />
       <IconButton label="Commands" icon={Command} onClick={() => runAction("commands")} />
       <span className="flow-toolbar-line" />
-      {state && state !== "Draft" && (
+      {mayOperate && state && state !== "Draft" && (
         <>
           <ActionButton id={state === "Running" ? "pause-flow" : "resume-flow"} />
           <ActionButton id="stop-flow" disabled={state === "Stopped"} />
           <span className="flow-toolbar-line" />
         </>
       )}
-      <Button icon={FlaskConical} onClick={() => runAction("try")}>
+      <Button needs="subscriptions.edit" icon={FlaskConical} onClick={() => runAction("try")}>
         Try it
       </Button>
-      <Button look="primary" icon={Rocket} onClick={() => runAction("deploy")}>
+      <Button needs="subscriptions.deploy" look="primary" icon={Rocket} onClick={() => runAction("deploy")}>
         Deploy
       </Button>
       <Menu trigger={<Button look="quiet" className="square" icon={Ellipsis} aria-label="Flow menu" />}>
@@ -72,6 +74,7 @@ function Name({ id }: { id: string }) {
         aria-label="Flow name"
         placeholder="Name this flow"
         value={name}
+        readOnly={!useMay("subscriptions.edit")}
         onChange={({ target }) => rename(target.value)}
         onKeyDown={({ key, currentTarget }) => (key === "Enter" || key === "Escape") && currentTarget.blur()}
       />
@@ -86,5 +89,9 @@ function ActionButton({ id, disabled }: { id: string; disabled?: boolean }) {
 
 function ActionItem({ id, danger }: { id: string; danger?: boolean }) {
   const action = useAction(id);
-  return action && <MenuItem label={action.title} icon={action.icon} danger={danger} onSelect={() => runAction(id)} />;
+  return (
+    action && (
+      <MenuItem label={action.title} icon={action.icon} needs={action.needs} danger={danger} onSelect={() => runAction(id)} />
+    )
+  );
 }

@@ -40,12 +40,14 @@ export function flowActions(saver: Saver, show: (dialog: DialogName) => void): A
   const history = useDraft.temporal.getState;
   const control = (verb: "pause" | "resume" | "stop", from: string[]) => ({
     id: `${verb}-flow`,
+    needs: "subscriptions.operate" as const,
     enabled: () => from.includes(useLive.getState().status?.state ?? ""),
     run: tellingFailure(() => api.POST(`/api/flows/{id}/${verb}`, { params: { path: { id: saver.id } } })),
   });
   return [
     {
       id: "undo",
+      needs: "subscriptions.edit",
       title: "Undo",
       icon: Undo2,
       keys: ["Mod+Z"],
@@ -54,23 +56,40 @@ export function flowActions(saver: Saver, show: (dialog: DialogName) => void): A
     },
     {
       id: "redo",
+      needs: "subscriptions.edit",
       title: "Redo",
       icon: Redo2,
       keys: ["Mod+Shift+Z", "Mod+Y"],
       enabled: () => history().futureStates.length > 0,
       run: () => history().redo(),
     },
-    { id: "save", title: "Save now", icon: Save, keys: ["Mod+S"], whileTyping: true, run: tellingFailure(() => saver.saved()) },
-    { id: "deploy", title: "Deploy", icon: Rocket, keys: ["Mod+Shift+Enter"], whileTyping: true, run: () => show("deploy") },
+    {
+      id: "save",
+      needs: "subscriptions.edit",
+      title: "Save now",
+      icon: Save,
+      keys: ["Mod+S"],
+      whileTyping: true,
+      run: tellingFailure(() => saver.saved()),
+    },
+    {
+      id: "deploy",
+      needs: "subscriptions.deploy",
+      title: "Deploy",
+      icon: Rocket,
+      keys: ["Mod+Shift+Enter"],
+      whileTyping: true,
+      run: () => show("deploy"),
+    },
     { ...control("pause", ["Running"]), title: "Pause flow", icon: Pause },
     { ...control("resume", ["Paused", "Stopped", "Failed"]), title: "Resume flow", icon: Play },
     { ...control("stop", ["Running", "Paused", "Failed"]), title: "Stop flow", icon: Square },
-    { id: "flow-settings", title: "Flow settings", icon: Settings2, run: () => show("settings") },
+    { id: "flow-settings", needs: "subscriptions.edit", title: "Flow settings", icon: Settings2, run: () => show("settings") },
     { id: "revisions", title: "Revisions", icon: History, run: () => setParams({ revision: "latest" }) },
-    { id: "flow-state", title: "State", icon: Variable, run: () => setParams({ state: "open" }) },
-    { id: "edit-json", title: "Edit as JSON", icon: Braces, run: () => show("json") },
-    { id: "import", title: "Import", icon: Upload, run: () => show("import") },
+    { id: "flow-state", needs: "payloads.view", title: "State", icon: Variable, run: () => setParams({ state: "open" }) },
+    { id: "edit-json", needs: "subscriptions.edit", title: "Edit as JSON", icon: Braces, run: () => show("json") },
+    { id: "import", needs: "subscriptions.edit", title: "Import", icon: Upload, run: () => show("import") },
     { id: "export", title: "Export", icon: Download, run: tellingFailure(() => exportFlow(saver)) },
-    { id: "delete-flow", title: "Delete flow", icon: Trash2, run: () => show("delete") },
+    { id: "delete-flow", needs: "subscriptions.edit", title: "Delete flow", icon: Trash2, run: () => show("delete") },
   ];
 }

@@ -1,4 +1,5 @@
 import { queryClient } from "../../api/client";
+import { may } from "../../ui/permissions";
 import { toast } from "../../ui/toast";
 import { nodeTypesQuery } from "../nodeTypes";
 import { takeBackup } from "./backup";
@@ -19,7 +20,7 @@ export async function loadDraft(id: string): Promise<Saver | null> {
   const working = savers.get(id);
   if (working?.now.unsaved) return working;
   const [stored, types] = await Promise.all([findDraft(id), queryClient.ensureQueryData(nodeTypesQuery)]);
-  const backup = takeBackup(id);
+  const backup = may("subscriptions.edit") ? takeBackup(id) : undefined;
   const start = stored ?? (backup && { text: backup.text, tag: "" });
   if (!start) return null;
   const saver = new Saver(id, types, start, backup);
@@ -43,7 +44,8 @@ export function showDraft(saver: Saver): () => void {
   const stopShowing = saver.state.subscribe((_, before) => {
     const { flow, problems, followed } = saver.now;
     // Another version is a step of undo, so that nothing that was on the page is out of reach.
-    if (flow !== useDraft.getState().flow) (followed === before.followed ? amend : edit)(() => flow);
+    if (flow !== useDraft.getState().flow)
+      (followed === before.followed || !may("subscriptions.edit") ? amend : edit)(() => flow);
     if (problems !== useDraft.getState().problems) useDraft.setState({ problems });
   });
 

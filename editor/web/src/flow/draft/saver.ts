@@ -1,4 +1,5 @@
 import { createStore } from "zustand";
+import { may } from "../../ui/permissions";
 import type { Flow, Problem } from "../model";
 import type { NodeTypes } from "../nodeTypes";
 import { type Backup, keepBackup, newBackupKey } from "./backup";
@@ -62,7 +63,7 @@ export class Saver {
   change(flow: Flow): void {
     if (flow === this.now.flow) return;
     const { failure, flow: before } = this.now;
-    if (onlyPlaced(before, flow)) {
+    if (onlyPlaced(before, flow) || !may("subscriptions.edit")) {
       this.state.setState({ flow });
       return;
     }
@@ -146,7 +147,7 @@ export class Saver {
 
   private canSend(): boolean {
     const { unsaved, theirs, deleted, failure } = this.now;
-    return unsaved && !theirs && !deleted && !failure?.refused;
+    return unsaved && !theirs && !deleted && !failure?.refused && may("subscriptions.edit");
   }
 
   private async send(): Promise<void> {

@@ -1,5 +1,6 @@
 import { temporal } from "zundo";
 import { create } from "zustand";
+import { may } from "../../ui/permissions";
 import type { Flow, FlowNode, Problem } from "../model";
 
 export interface Selection {
@@ -30,6 +31,7 @@ let lastStep: string | undefined;
 
 /** Changes the flow as one step of undo. Edits in a row with the same `step`, such as typing in one field, are one. */
 export function edit(change: (flow: Flow) => Flow, step?: string): void {
+  if (!may("subscriptions.edit")) return;
   const { futureStates, pastStates } = useDraft.temporal.getState();
   const continues = step !== undefined && step === lastStep && futureStates.length === 0 && pastStates.length > 0;
   lastStep = step;

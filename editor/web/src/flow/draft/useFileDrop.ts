@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { may } from "../../ui/permissions";
 
 /** Takes a file that is dropped anywhere on the page, which the browser would otherwise open in its place. */
 export function useFileDrop(onFile: (file: File) => void): void {
@@ -8,7 +9,7 @@ export function useFileDrop(onFile: (file: File) => void): void {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       const [file] = event.dataTransfer.files;
-      if (event.type === "drop" && file) onFile(file);
+      if (event.type === "drop" && file && may("subscriptions.edit")) onFile(file);
     };
     addEventListener("dragover", onDrag, { signal: listening.signal });
     addEventListener("drop", onDrag, { signal: listening.signal });

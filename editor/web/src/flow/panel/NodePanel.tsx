@@ -3,9 +3,11 @@ import { isObject } from "../../api/json";
 import { Form } from "../../form/Form";
 import { ProblemLines, ProblemNotices } from "../../form/notes";
 import { Suggest } from "../../pages/policies/suggest/Suggest";
+import { Editable } from "../../ui/access";
 import { Field } from "../../ui/Field";
 import { counted } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
+import { useMay } from "../../ui/permissions";
 import { editNode, useDraft } from "../draft/store";
 import { type FlowNode, type NodeType, type Problem, titleOf } from "../model";
 import { NodeIcon } from "../NodeIcon";
@@ -28,6 +30,7 @@ interface NodeProps {
 export function NodePanel({ node, firstId, onRename }: NodeProps) {
   const type = useNodeTypes().get(node.type);
   const problems = useDraft((draft) => draft.problems).filter((problem) => problem.node === node.id);
+  const mayEdit = useMay("subscriptions.edit");
   const ofId = problems.filter(({ field }) => field === "id");
   const others = problems.filter(({ field }) => field !== "id");
   const write = (key: "name" | "notes", text: string): void =>
@@ -46,30 +49,35 @@ export function NodePanel({ node, firstId, onRename }: NodeProps) {
           autoComplete="off"
           placeholder={type?.title ?? node.type}
           value={node.name ?? ""}
+          readOnly={!mayEdit}
           onChange={(event) => write("name", event.target.value)}
         />
       </Head>
       <Body>
         <div className="panel-part">{type && <NodeActivity node={node.id} type={type} />}</div>
         <div className="panel-part stack">
-          {type?.traits.testable && <ConnectionTest node={node} />}
-          {type ? <NodeForm node={node} type={type} problems={others} /> : <ProblemNotices problems={others} />}
-          {type?.fields.length === 0 && <p className="muted">This node has no settings.</p>}
-          {(node.type === "policy" || node.type === "retry") && <Suggest node={node} />}
+          <Editable needs="subscriptions.edit">
+            {mayEdit && type?.traits.testable && <ConnectionTest node={node} />}
+            {type ? <NodeForm node={node} type={type} problems={others} /> : <ProblemNotices problems={others} />}
+            {type?.fields.length === 0 && <p className="muted">This node has no settings.</p>}
+            {mayEdit && (node.type === "policy" || node.type === "retry") && <Suggest node={node} />}
+          </Editable>
         </div>
         <div className="panel-part stack">
-          <IdField node={node} firstId={firstId} problems={ofId} onRename={onRename} />
-          <Field label="Notes">
-            {(control) => (
-              <textarea
-                {...control}
-                className="input panel-notes"
-                placeholder="For whoever works on this flow next"
-                value={node.notes ?? ""}
-                onChange={(event) => write("notes", event.target.value)}
-              />
-            )}
-          </Field>
+          <Editable needs="subscriptions.edit">
+            <IdField node={node} firstId={firstId} problems={ofId} onRename={onRename} />
+            <Field label="Notes">
+              {(control) => (
+                <textarea
+                  {...control}
+                  className="input panel-notes"
+                  placeholder="For whoever works on this flow next"
+                  value={node.notes ?? ""}
+                  onChange={(event) => write("notes", event.target.value)}
+                />
+              )}
+            </Field>
+          </Editable>
         </div>
         {type && <NodeHelp node={node} type={type} />}
       </Body>

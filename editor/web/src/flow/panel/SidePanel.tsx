@@ -2,9 +2,10 @@ import "./panel.css";
 import { Boxes, Cable, Pencil } from "lucide-react";
 import { type KeyboardEvent, useMemo, useRef, useState } from "react";
 import { focusFirstField } from "../../form/focus";
+import { Allowed, PayloadsHidden } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { counted } from "../../ui/format";
-import { type Action, runAction, useActions, useOffered } from "../actions";
+import { type Action, isEnabled, runAction, useActions, useOffered } from "../actions";
 import { type Selection, useDraft } from "../draft/store";
 import { type Wire, wireId } from "../model";
 import { WireRecords } from "../watch/WireRecords";
@@ -69,7 +70,9 @@ function WirePanel({ wire }: { wire: Wire }) {
       </Head>
       <Body>
         <div className="panel-part">
-          <WireRecords wire={wire} />
+          <Allowed needs="payloads.view" otherwise={<PayloadsHidden />}>
+            <WireRecords wire={wire} />
+          </Allowed>
         </div>
       </Body>
     </>
@@ -80,7 +83,7 @@ const actionsOnMany = ["copy", "cut", "duplicate", "delete"];
 
 function ManyPanel({ selection: { nodes, wires } }: { selection: Selection }) {
   const { actions } = useOffered();
-  const offered = actionsOnMany.flatMap((id) => actions.filter((action) => action.id === id && (action.enabled?.() ?? true)));
+  const offered = actionsOnMany.flatMap((id) => actions.filter((action) => action.id === id && isEnabled(action)));
   const parts = [nodes.length > 0 && counted(nodes.length, "node"), wires.length > 0 && counted(wires.length, "wire")];
   return (
     <>

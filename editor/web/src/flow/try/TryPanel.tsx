@@ -7,6 +7,7 @@ import { api, body, sendText } from "../../api/client";
 import { jsonText } from "../../api/json";
 import { Button, IconButton } from "../../ui/Button";
 import { Badge, ErrorNotice, Notice } from "../../ui/Notice";
+import { useMay } from "../../ui/permissions";
 import { setParams, useParam } from "../../ui/useParam";
 import { type Action, useActions } from "../actions";
 import { useDraft } from "../draft/store";
@@ -19,14 +20,16 @@ import { answersOf, isMocked, mockOf, useSetup } from "./setup";
 import { setResult, useTried } from "./store";
 
 const toggle = () => setParams({ try: new URLSearchParams(location.search).has("try") ? "" : "1" });
-const actions: Action[] = [{ id: "try", title: "Try it", icon: FlaskConical, keys: ["T"], run: toggle }];
+const actions: Action[] = [
+  { id: "try", needs: "subscriptions.edit", title: "Try it", icon: FlaskConical, keys: ["T"], run: toggle },
+];
 
 export function TryPanel() {
   const [open] = useParam("try");
   const flow = useDraft((draft) => draft.flow.id);
   useActions(actions);
   useEffect(() => () => setResult(undefined), []);
-  return open ? <OpenPanel key={flow} flow={flow} /> : null;
+  return useMay("subscriptions.edit") && open ? <OpenPanel key={flow} flow={flow} /> : null;
 }
 
 /** Keeps what was in the middle of the canvas there while the panel takes room from it. */

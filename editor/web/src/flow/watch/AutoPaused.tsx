@@ -14,7 +14,7 @@ export function AutoPaused({ flow }: { flow: string }) {
   const resume = useMutation({ mutationFn: () => api.POST("/api/flows/{id}/resume", { params: { path: { id: flow } } }) });
   if (!pause) return null;
   const action = (
-    <Button icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
+    <Button needs="subscriptions.operate" icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
       Resume
     </Button>
   );

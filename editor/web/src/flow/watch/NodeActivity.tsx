@@ -56,7 +56,7 @@ export function NodeActivity({ node, type }: { node: string; type: NodeType }) {
       {counts && (holder || source) && (
         <div className="row activity-controls">
           {injects && (
-            <Button icon={Send} onClick={() => inject.mutate()}>
+            <Button needs="subscriptions.operate" icon={Send} onClick={() => inject.mutate()}>
               Inject
             </Button>
           )}

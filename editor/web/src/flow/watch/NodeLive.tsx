@@ -2,6 +2,7 @@ import { ArrowRight, Check, type LucideIcon, MailWarning, X } from "lucide-react
 import { type MouseEvent, memo } from "react";
 import { Link } from "wouter";
 import { useRunNow } from "../../pages/schedules/calls";
+import { Allowed } from "../../ui/access";
 import { count, shortCount } from "../../ui/format";
 import { Time } from "../../ui/Time";
 import type { NodeType } from "../model";
@@ -46,7 +47,11 @@ export const NodeLive = memo(function NodeLive({ node, type }: { node: string; t
             due <Time at={due} due />
           </span>
         )}
-        {counts && type.traits.injects && <InjectButton flow={flow} node={node} />}
+        {counts && type.traits.injects && (
+          <Allowed needs="subscriptions.operate">
+            <InjectButton flow={flow} node={node} />
+          </Allowed>
+        )}
       </div>
       {counts && (
         <div className="live-row live-counters">

@@ -4,10 +4,12 @@ import { Link } from "wouter";
 import { api, body, type Schemas } from "../../api/client";
 import { usePages } from "../../api/usePages";
 import { RunNow } from "../../pages/retrying/RunNow";
+import { Allowed, PayloadsHidden } from "../../ui/access";
 import { Dialog } from "../../ui/Dialog";
 import { bytes, count, counted } from "../../ui/format";
 import { Badge, ErrorNotice } from "../../ui/Notice";
 import { Empty, Loading } from "../../ui/Page";
+import { useMay } from "../../ui/permissions";
 import { type Column, Table } from "../../ui/Table";
 import { Time } from "../../ui/Time";
 import { useParam } from "../../ui/useParam";
@@ -55,9 +57,15 @@ export function WaitingDrawer({ flow, node }: { flow: string; node: string }) {
   const rows = useMemo(() => keyed(items), [items]);
   const [chosen, choose] = useParam("record");
   const { gathers, queues } = (drawn && types.get(drawn.type)?.traits) ?? {};
+  const seesPayloads = useMay("payloads.view");
   const undated = <span className="muted">{gathers ? "With its list" : "Waits for its key"}</span>;
   const columns: Column<Row>[] = [
-    { title: "Payload", cell: (row) => <code data-chosen={row.key === chosen || undefined}>{row.payload.slice(0, 120)}</code> },
+    {
+      title: seesPayloads ? "Payload" : "Record",
+      cell: (row) => (
+        <code data-chosen={row.key === chosen || undefined}>{seesPayloads ? row.payload.slice(0, 120) : row.id}</code>
+      ),
+    },
     ...(queues ? arrival : failures),
     { title: "Due", width: 132, cell: (row) => (row.dueAt ? <Time at={row.dueAt} due /> : undated) },
   ];
@@ -130,7 +138,9 @@ function Details({ listed }: { listed: Row | undefined }) {
         </div>
       )}
       {record.lastError && <RecordPart label="Last error" text={record.lastError} />}
-      <RecordPart label="Payload" text={record.payload} />
+      <Allowed needs="payloads.view" otherwise={<PayloadsHidden />}>
+        <RecordPart label="Payload" text={record.payload} />
+      </Allowed>
     </section>
   );
 }

@@ -24,7 +24,7 @@ export function PauseButton({ flow, node }: NodeProps) {
     mutationFn: () => api.POST(`/api/flows/{id}/nodes/{node}/${paused ? "resume" : "pause"}`, nodePath(flow, node)),
   });
   return (
-    <Button icon={paused ? Play : Pause} onClick={() => toggle.mutate()}>
+    <Button needs="subscriptions.operate" icon={paused ? Play : Pause} onClick={() => toggle.mutate()}>
       {paused ? "Resume" : "Pause"}
     </Button>
   );
@@ -40,7 +40,13 @@ export function RollUpButton({ flow, node }: NodeProps) {
     },
   });
   return (
-    <Button icon={FastForward} disabled={waiting === 0} busy={rollUp.isPending} onClick={() => rollUp.mutate()}>
+    <Button
+      needs="subscriptions.operate"
+      icon={FastForward}
+      disabled={waiting === 0}
+      busy={rollUp.isPending}
+      onClick={() => rollUp.mutate()}
+    >
       Roll up now
     </Button>
   );
@@ -67,7 +73,13 @@ export function PurgeButton({ flow, node }: NodeProps) {
     if (reason !== undefined) purge.mutate(reason);
   };
   return (
-    <Button icon={Trash2} disabled={waiting === 0 || !connected} busy={purge.isPending} onClick={ask}>
+    <Button
+      needs="subscriptions.operate"
+      icon={Trash2}
+      disabled={waiting === 0 || !connected}
+      busy={purge.isPending}
+      onClick={ask}
+    >
       Purge…
     </Button>
   );

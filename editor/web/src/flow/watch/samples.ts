@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { ApiError, api, body, type Schemas } from "../../api/client";
+import { useMay } from "../../ui/permissions";
 import { endOf, type Wire } from "../model";
 import { nodeStatus, useLive } from "./store";
 
@@ -30,7 +31,7 @@ export function useWireSamples(wire: Wire | undefined): WireSamples {
         throw refusal;
       }
     },
-    enabled: endsDeployed,
+    enabled: useMay("payloads.view") && endsDeployed,
     refetchInterval: 1000,
     // The user may have left for a terminal, to send the record.
     refetchIntervalInBackground: true,

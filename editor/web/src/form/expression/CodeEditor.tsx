@@ -1,10 +1,11 @@
 import { autocompletion, closeCompletion, completionKeymap, currentCompletions } from "@codemirror/autocomplete";
 import { history, historyKeymap, insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
-import { Compartment, type Extension, Transaction } from "@codemirror/state";
+import { Compartment, EditorState, type Extension, Transaction } from "@codemirror/state";
 import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
 import { useImperativeHandle, useLayoutEffect, useRef } from "react";
 import { flushSync } from "react-dom";
 import { styleNonce } from "../../app/page";
+import { useMay } from "../../ui/permissions";
 import type { CodeProps } from "./CodeInput";
 import { complete } from "./complete";
 import { highlight } from "./highlight";
@@ -77,15 +78,19 @@ export function CodeEditor(props: CodeProps) {
     };
   }, []);
 
+  // A disabled fieldset reaches only the browser's own controls.
+  const editable = useMay("subscriptions.edit");
   const attributes = JSON.stringify({ ...control, tabindex: 0 }, (key, value) => (key ? String(value) : value));
   useLayoutEffect(() => {
     const changing = [
       EditorView.contentAttributes.of(JSON.parse(attributes)),
+      EditorView.editable.of(editable),
+      EditorState.readOnly.of(!editable),
       hint ? placeholder(hint) : [],
       highlight(scope.bare),
     ];
     view.current?.dispatch({ effects: settings.reconfigure(changing) });
-  }, [attributes, hint, scope.bare]);
+  }, [attributes, editable, hint, scope.bare]);
 
   useLayoutEffect(() => {
     const editor = view.current;

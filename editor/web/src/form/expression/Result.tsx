@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Equal, Info, TriangleAlert } from "lucide-react";
 import { type ReactNode, use, useEffect, useState } from "react";
 import { api, body, type Schemas } from "../../api/client";
+import { useMay } from "../../ui/permissions";
 import { FormContext } from "../context";
 import type { FieldSchema } from "../schema";
 
@@ -29,14 +30,16 @@ export function Result({ kind, source, perRecord, hasProblem }: ResultProps) {
     flow: flow?.id,
     sample: perRecord && sample ? { payload: sample.payload, meta: sample.meta, error: sample.error } : undefined,
   };
+  const enabled = useMay("subscriptions.edit");
   const { data, error } = useQuery({
+    enabled,
     queryKey: ["evaluation", asked],
     queryFn: ({ signal }) => body(api.POST("/api/expressions/evaluate", { body: asked, signal })),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
   const problem = error?.message ?? data?.problem;
-  if (hasProblem && data?.result === undefined) return null;
+  if (!enabled || (hasProblem && data?.result === undefined)) return null;
   if (problem) return <Line tone="warn" icon={<TriangleAlert />} text={problem} />;
   if (data?.needsSample)
     return <Line tone="neutral" icon={<Info />} text={perRecord ? noSample : "This field cannot read the record."} />;

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, queryClient } from "../../api/client";
+import { Editable } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { Field } from "../../ui/Field";
 import { toast } from "../../ui/toast";
@@ -32,29 +33,31 @@ export function BrandColour() {
         if (isColour(text)) save.mutate(text);
       }}
     >
-      <Field
-        label="Brand colour"
-        help="Email channels draw their top edge and their button in it."
-        error={tried && !isColour(text) ? "Type a colour such as #3b5bdb." : (error ?? save.error)?.message}
-      >
-        {(control) => (
-          <div className="row">
-            <input
-              type="color"
-              className="input"
-              aria-label="Pick the colour"
-              value={isColour(text) ? text : (brand?.colour ?? "#000000")}
-              onChange={({ target }) => setTyped(target.value)}
-            />
-            <input {...control} className="input mono" value={text} onChange={({ target }) => setTyped(target.value.trim())} />
-            {brand && text !== brand.colour && (
-              <Button type="submit" look="primary" busy={save.isPending}>
-                Save
-              </Button>
-            )}
-          </div>
-        )}
-      </Field>
+      <Editable needs="settings.edit">
+        <Field
+          label="Brand colour"
+          help="Email channels draw their top edge and their button in it."
+          error={tried && !isColour(text) ? "Type a colour such as #3b5bdb." : (error ?? save.error)?.message}
+        >
+          {(control) => (
+            <div className="row">
+              <input
+                type="color"
+                className="input"
+                aria-label="Pick the colour"
+                value={isColour(text) ? text : (brand?.colour ?? "#000000")}
+                onChange={({ target }) => setTyped(target.value)}
+              />
+              <input {...control} className="input mono" value={text} onChange={({ target }) => setTyped(target.value.trim())} />
+              {brand && text !== brand.colour && (
+                <Button type="submit" look="primary" busy={save.isPending}>
+                  Save
+                </Button>
+              )}
+            </div>
+          )}
+        </Field>
+      </Editable>
     </form>
   );
 }

@@ -54,7 +54,7 @@ export function ChannelList() {
         <p className="muted grow">
           Where notifications and alerts go. Flows, Notifier nodes and retry policies pick one by name.
         </p>
-        <Button look="primary" icon={Plus} onClick={() => setCreating(true)}>
+        <Button needs="settings.edit" look="primary" icon={Plus} onClick={() => setCreating(true)}>
           New channel
         </Button>
       </div>

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Compass, Trash2 } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { ApiError, type Schemas } from "../../api/client";
+import { Editable } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/confirm";
 import { Badge, ErrorNotice } from "../../ui/Notice";
@@ -57,11 +58,13 @@ function OpenChannel({ opened }: { opened: StoredChannel }) {
             editing.save();
           }}
         >
-          <ChannelFields editing={editing} />
+          <Editable needs="settings.edit">
+            <ChannelFields editing={editing} />
+          </Editable>
           <div className="row">
             <span className="grow muted">{edited && "Not saved yet"}</span>
             {edited && <Button onClick={editing.discard}>Discard</Button>}
-            <Button type="submit" look={edited ? "primary" : "plain"} busy={editing.busy}>
+            <Button needs="settings.edit" type="submit" look={edited ? "primary" : "plain"} busy={editing.busy}>
               Save
             </Button>
           </div>
@@ -109,7 +112,7 @@ function DeleteButton({ stored, uses }: { stored: StoredChannel; uses: Use[] }) 
     if (await confirm({ title: `Delete ${name}?`, text, action: "Delete" })) remove.mutate(stored);
   }
   return (
-    <Button icon={Trash2} busy={remove.isPending} onClick={ask}>
+    <Button needs="settings.edit" icon={Trash2} busy={remove.isPending} onClick={ask}>
       Delete…
     </Button>
   );

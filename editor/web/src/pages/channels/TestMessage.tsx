@@ -14,7 +14,7 @@ export function TestMessage({ stored, edited }: { stored: StoredChannel; edited:
   return (
     <section className="stack" aria-label="Test">
       <div className="row">
-        <Button icon={Send} disabled={edited} busy={test.isPending} onClick={() => test.mutate(stored)}>
+        <Button needs="settings.edit" icon={Send} disabled={edited} busy={test.isPending} onClick={() => test.mutate(stored)}>
           Send a test message
         </Button>
         <span className="muted">{edited ? "Save your changes first." : "It is tried once, and not recorded."}</span>

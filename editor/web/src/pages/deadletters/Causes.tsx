@@ -1,6 +1,7 @@
 import { Download, Ellipsis, Gauge, RotateCw, Trash2 } from "lucide-react";
 import { useLocation } from "wouter";
 import type { Schemas } from "../../api/client";
+import { Allowed } from "../../ui/access";
 import { Button, IconButton } from "../../ui/Button";
 import { count } from "../../ui/format";
 import { Menu, MenuItem, MenuLine } from "../../ui/Menu";
@@ -49,16 +50,22 @@ function Actions({ cause }: { cause: Cause }) {
   const discard = useDiscard();
   return (
     <div className="row cause-actions">
-      <Button onClick={() => setParams({ exchange: cause.newestId })}>Try one</Button>
-      <Button icon={Gauge} onClick={() => askToReplay(selected)}>
+      <Button onClick={() => setParams({ exchange: cause.newestId })}>
+        <Allowed needs="exchanges.operate" otherwise="Show one">
+          Try one
+        </Allowed>
+      </Button>
+      <Button needs="exchanges.operate" icon={Gauge} onClick={() => askToReplay(selected)}>
         Replay…
       </Button>
-      <Menu trigger={<IconButton label="More actions" icon={Ellipsis} busy={download.isPending} />}>
-        <MenuItem label="Retry all at once…" icon={RotateCw} onSelect={() => askToRetry(selected)} />
-        <MenuItem label="Download all" icon={Download} onSelect={() => download.mutate()} />
-        <MenuLine />
-        <MenuItem label="Discard all…" icon={Trash2} danger onSelect={() => discard.mutate(selected)} />
-      </Menu>
+      <Allowed needs="exchanges.operate">
+        <Menu trigger={<IconButton label="More actions" icon={Ellipsis} busy={download.isPending} />}>
+          <MenuItem label="Retry all at once…" icon={RotateCw} onSelect={() => askToRetry(selected)} />
+          <MenuItem label="Download all" icon={Download} onSelect={() => download.mutate()} />
+          <MenuLine />
+          <MenuItem label="Discard all…" icon={Trash2} danger onSelect={() => discard.mutate(selected)} />
+        </Menu>
+      </Allowed>
     </div>
   );
 }

@@ -36,7 +36,13 @@ export function useDiscard() {
 export function DownloadButton({ selected }: { selected: Selected }) {
   const download = useDownload(selected);
   return (
-    <Button icon={Download} disabled={selected.count === 0} busy={download.isPending} onClick={() => download.mutate()}>
+    <Button
+      needs="payloads.view"
+      icon={Download}
+      disabled={selected.count === 0}
+      busy={download.isPending}
+      onClick={() => download.mutate()}
+    >
       Download
     </Button>
   );
@@ -45,7 +51,7 @@ export function DownloadButton({ selected }: { selected: Selected }) {
 export function DiscardButton({ selected }: { selected: Selected }) {
   const discard = useDiscard();
   return (
-    <Button icon={Trash2} disabled={selected.count === 0} onClick={() => discard.mutate(selected)}>
+    <Button needs="exchanges.operate" icon={Trash2} disabled={selected.count === 0} onClick={() => discard.mutate(selected)}>
       Discard…
     </Button>
   );

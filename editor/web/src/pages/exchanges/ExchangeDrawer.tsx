@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import { useState } from "react";
 import { ApiError, api, body, type Schemas } from "../../api/client";
+import { Allowed, PayloadsHidden } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { ErrorNotice, Notice } from "../../ui/Notice";
@@ -63,6 +64,7 @@ function Drawer({ id }: { id: string }) {
         <RunNow of={{ exchange: newest.id }} look="primary" />
       ) : (
         <Button
+          needs="exchanges.operate"
           icon={RotateCw}
           look={exchange.status === "Success" ? "plain" : "primary"}
           disabled={!retriable}
@@ -90,7 +92,9 @@ function Drawer({ id }: { id: string }) {
           {exchange.pinError && <TextPart title="Error behind the failure pin" text={exchange.pinError} />}
           <Facts exchange={exchange} />
           {attempts.length > 1 && <Chain attempts={attempts} current={id} onOpen={open} />}
-          <Contents exchange={exchange} />
+          <Allowed needs="payloads.view" otherwise={<PayloadsHidden />}>
+            <Contents exchange={exchange} />
+          </Allowed>
         </>
       )}
       {retrying && <RetryDialog exchange={retrying} onStarted={open} onClose={() => setRetrying(undefined)} />}

@@ -17,9 +17,11 @@ export function FlowMenu({ flow: { id, name, state } }: { flow: FlowSummary }) {
   });
   return (
     <Menu trigger={<IconButton label={`Actions for ${name || id}`} icon={Ellipsis} />}>
-      {state === "Running" && <MenuItem icon={Pause} label="Pause" onSelect={() => control.mutate("pause")} />}
+      {state === "Running" && (
+        <MenuItem needs="subscriptions.operate" icon={Pause} label="Pause" onSelect={() => control.mutate("pause")} />
+      )}
       {state !== "Running" && state !== "Draft" && (
-        <MenuItem icon={Play} label="Resume" onSelect={() => control.mutate("resume")} />
+        <MenuItem needs="subscriptions.operate" icon={Play} label="Resume" onSelect={() => control.mutate("resume")} />
       )}
       <MenuItem icon={Download} label="Export" onSelect={() => exporting.mutate()} />
     </Menu>

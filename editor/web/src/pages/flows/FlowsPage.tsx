@@ -4,6 +4,7 @@ import { Plus, SearchX, Upload, Workflow } from "lucide-react";
 import { lazy, Suspense, useCallback, useState } from "react";
 import { useLocation } from "wouter";
 import { useFileDrop } from "../../flow/draft/useFileDrop";
+import { Allowed } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { counted } from "../../ui/format";
 import { ErrorNotice } from "../../ui/Notice";
@@ -31,10 +32,10 @@ export default function FlowsPage() {
   useFileDrop(useCallback((file) => setDialog((open) => open ?? file), []));
   const actions = (
     <>
-      <Button icon={Upload} onClick={() => setDialog("import")}>
+      <Button needs="subscriptions.edit" icon={Upload} onClick={() => setDialog("import")}>
         Import
       </Button>
-      <Button look="primary" icon={Plus} onClick={() => setDialog("new")}>
+      <Button needs="subscriptions.edit" look="primary" icon={Plus} onClick={() => setDialog("new")}>
         New flow
       </Button>
     </>
@@ -54,12 +55,16 @@ export default function FlowsPage() {
       {noneAtAll && (
         <Empty icon={Workflow} title="No flows yet">
           <p>A flow takes records in, works on them and delivers them. Draw one, or drop a flow file on this page.</p>
-          <Button icon={Plus} onClick={() => setDialog("new")}>
+          <Button needs="subscriptions.edit" icon={Plus} onClick={() => setDialog("new")}>
             Draw your first flow
           </Button>
         </Empty>
       )}
-      {noneAtAll && <TemplateCards onChoose={setTemplate} />}
+      {noneAtAll && (
+        <Allowed needs="subscriptions.edit">
+          <TemplateCards onChoose={setTemplate} />
+        </Allowed>
+      )}
       {empty && q && (
         <Empty icon={SearchX} title="No flow matches">
           <p>The search looks at names and ids.</p>

@@ -4,6 +4,7 @@ import { api } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { ErrorNotice } from "../../ui/Notice";
+import { useMay } from "../../ui/permissions";
 import { channelListQuery } from "../channels/calls";
 import { sendStates } from "../channels/RecentSends";
 import { refreshPolicies } from "./calls";
@@ -21,6 +22,7 @@ export function BudgetAlert({ usage }: { usage: Usage }) {
         type="button"
         className="policy-open clip budget-alert"
         aria-label={`${name}: change the alert of ${usage.flow} for ${usage.groupName}`}
+        disabled={!useMay("retry-policies.create")}
         onClick={() => setOpen(true)}
       >
         {name}

@@ -1,6 +1,7 @@
 import { Compass } from "lucide-react";
 import { useId } from "react";
 import { Link, useLocation } from "wouter";
+import { Editable } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { ErrorNotice } from "../../ui/Notice";
 import { Empty, Page } from "../../ui/Page";
@@ -57,7 +58,7 @@ export function GroupPage({ opened, groupId }: { opened: StoredPolicy; groupId?:
       <Link to={back} className="button">
         Cancel
       </Link>
-      <Button type="submit" form={form} look="primary" busy={busy}>
+      <Button needs="retry-policies.create" type="submit" form={form} look="primary" busy={busy}>
         Save group
       </Button>
     </>
@@ -77,7 +78,9 @@ export function GroupPage({ opened, groupId }: { opened: StoredPolicy; groupId?:
               submit();
             }}
           >
-            <GroupForm draft={draft} refusals={refusals} onEdit={forget} />
+            <Editable needs="retry-policies.create">
+              <GroupForm draft={draft} refusals={refusals} onEdit={forget} />
+            </Editable>
           </form>
           <Tester groups={withGroup(groups, index, draft.trial)} unfinished={draft.unfinished} kind={original?.appliesTo[0]} />
         </div>

@@ -57,7 +57,7 @@ export function PolicyList() {
   const [, navigate] = useLocation();
   const open = (id: string): void => navigate(policyAddress(id));
   const actions = (
-    <Button look="primary" icon={Plus} onClick={() => setCreating(true)}>
+    <Button needs="retry-policies.create" look="primary" icon={Plus} onClick={() => setCreating(true)}>
       New policy
     </Button>
   );

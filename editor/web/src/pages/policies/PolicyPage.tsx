@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
+import { Allowed, Editable } from "../../ui/access";
 import { Button, IconButton } from "../../ui/Button";
 import { confirm } from "../../ui/confirm";
 import { counted } from "../../ui/format";
@@ -58,25 +59,28 @@ export function PolicyPage({ opened }: { opened: StoredPolicy }) {
               if (edited) save({ change: (current) => ({ ...current, ...edits }), done: discard });
             }}
           >
-            <TextField
-              label="Name"
-              help={
-                <>
-                  Its id is <code>{id}</code>. {flows.length > 0 ? "Used by " : "No flow uses it yet: choose it in a Policy node"}
-                  <FlowLinks flows={flows} />.
-                </>
-              }
-              error={nameError}
-              value={name}
-              onChange={(text) => change({ name: text })}
-            />
-            <ChannelField
-              label="Alert channel"
-              help="It hears when a group's total runs out, unless the group or a flow says otherwise, and when a flow pauses itself."
-              none="None"
-              value={alertChannelId}
-              onChange={(channel) => change({ alertChannelId: channel })}
-            />
+            <Editable needs="retry-policies.create">
+              <TextField
+                label="Name"
+                help={
+                  <>
+                    Its id is <code>{id}</code>.{" "}
+                    {flows.length > 0 ? "Used by " : "No flow uses it yet: choose it in a Policy node"}
+                    <FlowLinks flows={flows} />.
+                  </>
+                }
+                error={nameError}
+                value={name}
+                onChange={(text) => change({ name: text })}
+              />
+              <ChannelField
+                label="Alert channel"
+                help="It hears when a group's total runs out, unless the group or a flow says otherwise, and when a flow pauses itself."
+                none="None"
+                value={alertChannelId}
+                onChange={(channel) => change({ alertChannelId: channel })}
+              />
+            </Editable>
             {edited && (
               <div className="row">
                 <span className="grow muted">Not saved yet</span>
@@ -91,16 +95,25 @@ export function PolicyPage({ opened }: { opened: StoredPolicy }) {
             <div className="row">
               <h2>Groups</h2>
               <span className="grow muted">The first that fits a failure decides. If none does, there is no retry.</span>
-              <Link to={`${policyAddress(id)}/new-group`} className="button">
-                <Plus />
-                New group
-              </Link>
+              <Allowed needs="retry-policies.create">
+                <Link to={`${policyAddress(id)}/new-group`} className="button">
+                  <Plus />
+                  New group
+                </Link>
+              </Allowed>
             </div>
             {policy.groups.length === 0 && <Notice tone="warn">This policy retries nothing until it has a group.</Notice>}
             <GroupList
               groups={policy.groups}
               title={(group) => <Link to={`${policyAddress(id)}/groups/${group.id}`}>{group.name}</Link>}
-              tools={(group) => <IconButton label={`Remove ${group.name}`} icon={Trash2} onClick={() => removeGroup(group)} />}
+              tools={(group) => (
+                <IconButton
+                  needs="retry-policies.create"
+                  label={`Remove ${group.name}`}
+                  icon={Trash2}
+                  onClick={() => removeGroup(group)}
+                />
+              )}
             />
           </section>
           <UsagePanel policy={id} />
@@ -127,7 +140,7 @@ function DeleteButton({ stored, flows }: { stored: StoredPolicy; flows: string[]
     if (await confirm({ title: `Delete ${name}?`, text, action: "Delete" })) remove.mutate();
   }
   return (
-    <Button icon={Trash2} busy={remove.isPending} onClick={ask}>
+    <Button needs="retry-policies.create" icon={Trash2} busy={remove.isPending} onClick={ask}>
       Delete…
     </Button>
   );

@@ -22,7 +22,7 @@ export function ResetButton({ usage: { flow, policy, group, groupName, used } }:
     if (reason !== undefined) reset.mutate(reason);
   }
   return (
-    <Button disabled={used === 0} busy={reset.isPending} onClick={ask}>
+    <Button needs="subscriptions.operate" disabled={used === 0} busy={reset.isPending} onClick={ask}>
       Reset…
     </Button>
   );

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect } from "react";
 import { api, body } from "../../api/client";
 import { Button } from "../../ui/Button";
+import { useMay } from "../../ui/permissions";
 import { SearchBox } from "../../ui/SearchBox";
 import { setParams, useParam } from "../../ui/useParam";
 import { useFlows } from "../flows/useFlows";
@@ -25,7 +26,7 @@ export function FilterBar({ tally, children }: { tally?: string; children: React
 
 export function TextFilter() {
   const [text, search] = useParam("q");
-  return <SearchBox label="Search errors, payloads and record ids" value={text} onChange={search} />;
+  return useMay("payloads.view") && <SearchBox label="Search errors, payloads and record ids" value={text} onChange={search} />;
 }
 
 export function FlowFilter() {

@@ -5,6 +5,7 @@ import { Button } from "../../ui/Button";
 import { count, counted, dateTime } from "../../ui/format";
 import { ErrorNotice, Notice } from "../../ui/Notice";
 import { Loading } from "../../ui/Page";
+import { useMay } from "../../ui/permissions";
 import { type Column, Table } from "../../ui/Table";
 import { setParams } from "../../ui/useParam";
 import type { Selected } from "../retrying/selected";
@@ -35,6 +36,7 @@ const noTicks = { all: false, ids: new Set<string>() };
 export function RecordList<Row extends { id: string }>(props: RecordListProps<Row>) {
   const { label, noun, nouns = `${noun}s`, filter, fetchPage, columns, timeOf, actions, empty } = props;
   const [{ all, ids }, setTicks] = useState(noTicks);
+  const mayOperate = useMay("exchanges.operate");
   const selecting = all || ids.size > 0;
   const { items, total, last, error, isPending, isFetching, more } = usePages(
     [historyKey, label, filter],
@@ -106,7 +108,7 @@ export function RecordList<Row extends { id: string }>(props: RecordListProps<Ro
           </div>
           <Table
             label={label}
-            columns={[ticks, ...columns]}
+            columns={mayOperate ? [ticks, ...columns] : columns}
             rows={items}
             keyOf={({ id }) => id}
             onOpen={({ id }) => setParams({ exchange: id })}

@@ -121,10 +121,12 @@ function Controls({ replay: { id, state, total, done } }: { replay: Replay }) {
   }
   return (
     <>
-      <Button icon={paused ? Play : Pause} onClick={() => toggle.mutate()}>
+      <Button needs="exchanges.operate" icon={paused ? Play : Pause} onClick={() => toggle.mutate()}>
         {paused ? "Resume" : "Pause"}
       </Button>
-      <Button onClick={askToCancel}>Cancel…</Button>
+      <Button needs="exchanges.operate" onClick={askToCancel}>
+        Cancel…
+      </Button>
     </>
   );
 }

@@ -27,10 +27,10 @@ export function RetryButtons({ selected }: { selected: Selected }) {
   const disabled = selected.count === 0;
   return (
     <>
-      <Button icon={RotateCw} disabled={disabled} onClick={() => askToRetry(selected)}>
+      <Button needs="exchanges.operate" icon={RotateCw} disabled={disabled} onClick={() => askToRetry(selected)}>
         Retry…
       </Button>
-      <Button icon={Gauge} disabled={disabled} onClick={() => askToReplay(selected)}>
+      <Button needs="exchanges.operate" icon={Gauge} disabled={disabled} onClick={() => askToReplay(selected)}>
         Replay…
       </Button>
     </>

@@ -25,7 +25,7 @@ export function RunNow({ of, ...button }: { of: Waiting } & ComponentProps<typeo
     onSettled: refreshHistory,
   });
   return (
-    <Button icon={FastForward} busy={run.isPending} onClick={() => run.mutate()} {...button}>
+    <Button needs="exchanges.operate" icon={FastForward} busy={run.isPending} onClick={() => run.mutate()} {...button}>
       {"exchange" in of ? "Run now" : "Run all now"}
     </Button>
   );

@@ -6,7 +6,7 @@ import { useRunNow } from "./calls";
 export function RunButton({ flow, node, ...button }: { flow: string; node: string } & ComponentProps<typeof Button>) {
   const run = useRunNow(flow, node);
   return (
-    <Button icon={CirclePlay} busy={run.isPending} onClick={() => run.mutate()} {...button}>
+    <Button needs="subscriptions.operate" icon={CirclePlay} busy={run.isPending} onClick={() => run.mutate()} {...button}>
       Run now
     </Button>
   );

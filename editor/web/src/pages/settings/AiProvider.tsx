@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ComponentProps, useState } from "react";
 import { api, body, queryClient, type Schemas } from "../../api/client";
+import { Editable } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/confirm";
 import { Field } from "../../ui/Field";
@@ -81,22 +82,30 @@ function ProviderForm({ saved }: { saved: Schemas["AIProvider"] }) {
         Pinflow suggests retry policies by its own rules. With an OpenAI-compatible provider it asks that instead, and sends only
         a masked summary of a flow’s errors: no payload, response body or secret.
       </p>
-      {field("baseUrl", "Base URL", "What comes before /chat/completions.", { placeholder: "https://ai.example.com/v1" })}
-      {field("model", "Model", "Its name at the provider.", {})}
-      {field("apiKey", "API key", keyHelp(saved, typed.baseUrl), { type: "password", autoComplete: "new-password" })}
-      {field("timeoutSeconds", "Timeout", "Seconds to wait for an answer.", {
-        type: "number",
-        min: 1,
-        max: 600,
-        placeholder: "60",
-      })}
+      <Editable needs="server.manage">
+        {field("baseUrl", "Base URL", "What comes before /chat/completions.", { placeholder: "https://ai.example.com/v1" })}
+        {field("model", "Model", "Its name at the provider.", {})}
+        {field("apiKey", "API key", keyHelp(saved, typed.baseUrl), { type: "password", autoComplete: "new-password" })}
+        {field("timeoutSeconds", "Timeout", "Seconds to wait for an answer.", {
+          type: "number",
+          min: 1,
+          max: 600,
+          placeholder: "60",
+        })}
+      </Editable>
       {!names.some((name) => fieldError(save.error, name)) && <ErrorNotice error={save.error} />}
       <div className="row">
-        <Button type="submit" look="primary" disabled={!typed.baseUrl || !typed.model} busy={save.isPending}>
+        <Button
+          needs="server.manage"
+          type="submit"
+          look="primary"
+          disabled={!typed.baseUrl || !typed.model}
+          busy={save.isPending}
+        >
           Save
         </Button>
         {saved.baseUrl && (
-          <Button busy={remove.isPending} onClick={askToRemove}>
+          <Button needs="server.manage" busy={remove.isPending} onClick={askToRemove}>
             Remove provider
           </Button>
         )}

@@ -48,8 +48,10 @@ export function Secrets() {
   }
   const actions = ({ name, boundTo }: Secret) => (
     <div className="row end">
-      {!boundTo && <IconButton label={`Replace ${name}`} icon={Pencil} onClick={() => setEditing({ name })} />}
-      <IconButton label={`Delete ${name}`} icon={Trash2} onClick={() => askToRemove(name)} />
+      {!boundTo && (
+        <IconButton needs="secrets.edit" label={`Replace ${name}`} icon={Pencil} onClick={() => setEditing({ name })} />
+      )}
+      <IconButton needs="secrets.edit" label={`Delete ${name}`} icon={Trash2} onClick={() => askToRemove(name)} />
     </div>
   );
   const columns: Column<Secret>[] = [
@@ -66,7 +68,7 @@ export function Secrets() {
           Passwords and tokens, stored encrypted and never shown again. Write <code>{"{{ secrets.NAME }}"}</code> in a node that
           connects or authenticates.
         </p>
-        <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+        <Button needs="secrets.edit" look="primary" icon={Plus} onClick={() => setEditing({})}>
           New secret
         </Button>
       </div>

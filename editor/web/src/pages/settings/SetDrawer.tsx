@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
 import { queryClient } from "../../api/client";
+import { Editable } from "../../ui/access";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/confirm";
 import { Dialog } from "../../ui/Dialog";
@@ -71,13 +72,19 @@ export function SetDrawer({
   const footer = (
     <>
       {base && (
-        <Button icon={Trash2} onClick={() => remove(base)}>
+        <Button needs="settings.edit" icon={Trash2} onClick={() => remove(base)}>
           Delete
         </Button>
       )}
       <span className="grow" />
       <Button onClick={close}>Cancel</Button>
-      <Button type="submit" look="primary" disabled={!name || Boolean(dotsError(name))} busy={change.isPending}>
+      <Button
+        needs="settings.edit"
+        type="submit"
+        look="primary"
+        disabled={!name || Boolean(dotsError(name))}
+        busy={change.isPending}
+      >
         {id ? "Save" : "Create"}
       </Button>
     </>
@@ -106,7 +113,9 @@ export function SetDrawer({
       ) : (
         !nameError && <ErrorNotice error={change.error} />
       )}
-      <ValueRows rows={rows} errors={checked ? errors : undefined} onChange={setRows} />
+      <Editable needs="settings.edit">
+        <ValueRows rows={rows} errors={checked ? errors : undefined} onChange={setRows} />
+      </Editable>
     </Dialog>
   );
 }

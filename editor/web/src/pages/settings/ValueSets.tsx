@@ -29,7 +29,7 @@ export function ValueSets({ kind }: { kind: SetKind }) {
     <>
       <div className="filter-bar">
         <p className="muted grow">{kind.about}</p>
-        <Button look="primary" icon={Plus} onClick={() => setCreating(true)}>
+        <Button needs="settings.edit" look="primary" icon={Plus} onClick={() => setCreating(true)}>
           New {kind.one}
         </Button>
       </div>

@@ -3,6 +3,7 @@ import { Ellipsis, Inbox, KeyRound, Pencil, Send, Trash2, Webhook } from "lucide
 import { useState } from "react";
 import { Link } from "wouter";
 import { ApiError, api, body, type Schemas } from "../../api/client";
+import { Allowed } from "../../ui/access";
 import { Button, IconButton } from "../../ui/Button";
 import { count } from "../../ui/format";
 import { Menu, MenuItem, MenuLine } from "../../ui/Menu";
@@ -39,17 +40,19 @@ export function EndpointPage({ id }: { id: string }) {
   if (error instanceof ApiError && error.failure.status === 404) return <Gone id={id} />;
   const actions = endpoint && (
     <>
-      <Button icon={Send} busy={test.isPending} onClick={() => test.mutate()}>
+      <Button needs="webhooks.edit" icon={Send} busy={test.isPending} onClick={() => test.mutate()}>
         Send a test
       </Button>
-      <Button icon={Pencil} onClick={() => show("edit")}>
+      <Button needs="webhooks.edit" icon={Pencil} onClick={() => show("edit")}>
         Edit
       </Button>
-      <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
-        <MenuItem label="Rotate the secret…" icon={KeyRound} onSelect={() => show("rotate")} />
-        <MenuLine />
-        <MenuItem label="Delete…" icon={Trash2} danger onSelect={() => show("delete")} />
-      </Menu>
+      <Allowed needs="webhooks.edit">
+        <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
+          <MenuItem label="Rotate the secret…" icon={KeyRound} onSelect={() => show("rotate")} />
+          <MenuLine />
+          <MenuItem label="Delete…" icon={Trash2} danger onSelect={() => show("delete")} />
+        </Menu>
+      </Allowed>
     </>
   );
   return (

@@ -32,7 +32,7 @@ export function Stoppage({ id, locked, degradedAt, waiting, whenStopped, held, m
   }
   if (!degradedAt) return null;
   const action = (
-    <Button look="primary" icon={Play} busy={enable.isPending} onClick={() => enable.mutate()}>
+    <Button needs="webhooks.edit" look="primary" icon={Play} busy={enable.isPending} onClick={() => enable.mutate()}>
       Re-enable
     </Button>
   );

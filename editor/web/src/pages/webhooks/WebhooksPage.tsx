@@ -60,7 +60,7 @@ function Endpoints() {
   const filtered = Boolean(q || state);
   const open = (id: string): void => navigate(`/webhooks/${id}`);
   const add = (
-    <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+    <Button needs="webhooks.edit" look="primary" icon={Plus} onClick={() => setAdding(true)}>
       New endpoint
     </Button>
   );
