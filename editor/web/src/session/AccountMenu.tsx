@@ -26,7 +26,6 @@ export function AccountMenu() {
   const trigger = (
     <Button look="quiet" icon={CircleUser} aria-label={`Account: ${session.name}`}>
       <span className="account-name clip">{session.name}</span>
-      {session.role !== "Admin" && <Badge>{session.role}</Badge>}
     </Button>
   );
   return (
@@ -36,6 +35,7 @@ export function AccountMenu() {
           Set a password
         </Button>
       )}
+      {session.role !== "Admin" && <Badge>{session.role}</Badge>}
       <Menu trigger={trigger}>
         <MenuItem icon={KeyRound} label="Name and password…" onSelect={() => setEditing(true)} />
         <MenuLine />
