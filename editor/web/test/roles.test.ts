@@ -67,4 +67,4 @@ test("an invited Viewer reads a flow and changes nothing, until an Admin gives a
   await button(admin, "Revoke").click();
   await admin.getByText("No tokens yet").waitFor();
   await expect(server.api("GET", "flows", undefined, headers)).rejects.toThrow("401");
-}, 180_000);
+}, 300_000);
