@@ -5,7 +5,6 @@ import { Button } from "../ui/Button";
 import { ErrorNotice, Notice } from "../ui/Notice";
 import { Loading } from "../ui/Page";
 import { CredentialField } from "./CredentialField";
-import { aboutRole } from "./roles";
 import { setSession, useSession } from "./session";
 
 interface JoinProps {
@@ -57,8 +56,7 @@ function JoinForm({ invited, token, onDone }: JoinProps & { invited: Schemas["In
       }}
     >
       <p>
-        {invited.by} has invited you as <strong>{invited.role}</strong>.{" "}
-        <span className="muted">{invited.role === "Viewer" && aboutRole.Viewer}</span>
+        {invited.by} has invited you as <strong>{invited.role}</strong>. Choose a name and a password.
       </p>
       {current && !join.isSuccess && (
         <Notice tone="warn" actions={<Button onClick={onDone}>Stay</Button>}>
