@@ -13,7 +13,7 @@ type StateChange func(state []byte) []byte
 
 // ChangeState stages a change, which holds on to size bytes. The rest of the hop reads changed as the state.
 func (h *Hop) ChangeState(changed []byte, size int, change StateChange) {
-	h.scope.SetState(changed)
+	h.readState(changed, change)
 	h.unit.Size += writeOverhead + size
 	h.Await()
 	cell := StateCell(h.graph.Flow)
@@ -26,4 +26,20 @@ func (h *Hop) ChangeState(changed []byte, size int, change StateChange) {
 			*Edit[json.RawMessage](cells, cell) = after
 		}
 	})
+}
+
+func (h *Hop) readState(changed []byte, change StateChange) {
+	if h.scope.SetState(changed); h.siblings > 0 {
+		h.stateChanges = append(h.stateChanges, change)
+	}
+}
+
+// followState lets the rest of the hop read what a fork has changed, on top of what those before it did.
+func (h *Hop) followState(fork *Hop) {
+	for _, change := range fork.stateChanges {
+		// If the state cannot be loaded, the expression that next reads it says so.
+		if state, err := h.scope.State(); err == nil {
+			h.readState(change(state), change)
+		}
+	}
 }

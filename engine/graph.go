@@ -25,6 +25,8 @@ type Graph struct {
 	scopes    *expression.Pool
 	log       zerolog.Logger
 	hops      sync.Pool
+
+	oneAtATime bool
 }
 
 type graphNode struct {
@@ -62,6 +64,8 @@ type Environment struct {
 	Limits   Limits
 	// Services are what nodes can ask for by Service.
 	Services []any
+	// OneAtATime keeps each hop on one goroutine, whatever a Split asks for.
+	OneAtATime bool
 	// Attach gives the lasting parts of a node.
 	Attach func(node flows.Node) (*NodeState, Inlet)
 }
@@ -69,7 +73,7 @@ type Environment struct {
 // Compile builds every node of a valid flow. Its error is a flows.Problems.
 func (c *Catalogue) Compile(flow *flows.Flow, env Environment) (*Graph, error) {
 	g := &Graph{
-		Flow: flow.ID, Revision: env.Revision, scopes: env.Scopes,
+		Flow: flow.ID, Revision: env.Revision, scopes: env.Scopes, oneAtATime: env.OneAtATime,
 		nodes: make(map[string]*graphNode, len(flow.Nodes)),
 		log:   env.Log.With().Str("flow", flow.ID).Logger(),
 	}

@@ -35,6 +35,12 @@ type Hop struct {
 	results []Attempt
 	// finders have reported what they found.
 	finders []*NodeState
+	// returned is the result of the child that is running.
+	returned []byte
+	// siblings is how many forked hops of the same record may run beside each other, or zero in one that is no fork.
+	siblings int
+	// stateChanges are a fork's, for its parent to follow.
+	stateChanges []StateChange
 
 	// manual is the pin whose branch is retried by hand. If the record reaches a Dead letter
 	// node again, sentBack is that retry's failure.
@@ -84,10 +90,15 @@ func (h *Hop) End(files []Syncer) (Result, []Syncer) {
 	if spare.Stores() {
 		result.Unit, spare = spare, nil
 	}
+	h.release(spare)
+	return result, files
+}
+
+// release keeps the hop for another use, with a unit that is empty or nil.
+func (h *Hop) release(spare *Unit) {
 	h.scope.Release()
 	*h = Hop{graph: h.graph, unit: spare}
 	h.graph.hops.Put(h)
-	return result, files
 }
 
 // RunSource sends a source's record to its Output. After a failure, what the branch staged is rolled back.

@@ -55,19 +55,6 @@ func (o *Output) Send(h *Hop, r record.Record) error {
 	return nil
 }
 
-// SendChild sends one part of a record. The child's id follows from its
-// parent's, which it must still carry, and from its index.
-func (o *Output) SendChild(h *Hop, child record.Record, index int) error {
-	delivery, origin, caught := h.delivery, h.origin, h.caught
-	child.ID = child.ID.Derive(uint64(index))
-	h.delivery = delivery.Derive(uint64(index))
-	// A dead letter of one child must not run its siblings again.
-	h.origin, h.caught = Branch{Output: o, Record: child, Started: origin.Started}, nil
-	err := o.Send(h, child)
-	h.delivery, h.origin, h.caught = delivery, origin, caught
-	return err
-}
-
 // Try sends a record and gives the branch with its result.
 func (o *Output) Try(h *Hop, r record.Record) Branch {
 	branch := Branch{Output: o, Record: r, Started: time.Now()}
@@ -96,7 +83,7 @@ func (h *Hop) call(w *wire, r *record.Record) *record.Error {
 	}
 	err := h.handle(n, w.signal, r)
 	if err == nil && h.overLimit() {
-		err = record.Unrecoverable("one hop may stage at most %d writes or %d MiB", MaxWrites, MaxStagedBytes>>20)
+		err = errOverLimit
 	}
 	var failure *record.Error
 	if err != nil {

@@ -57,23 +57,29 @@ func (h *Hop) Judge(verdict Verdict) { h.unit.Verdicts = append(h.unit.Verdicts,
 // Require makes the commit depend on a mark that is not there yet.
 func (h *Hop) Require(mark Mark) { h.unit.Once = &mark }
 
-func (h *Hop) overLimit() bool {
-	return h.unit.Size > MaxStagedBytes || h.unit.writes() > MaxWrites
-}
+var errOverLimit = record.Unrecoverable("one hop may stage at most %d writes or %d MiB", MaxWrites, MaxStagedBytes>>20)
+
+func exceedsLimit(size, writes int) bool { return size > MaxStagedBytes || writes > MaxWrites }
+
+func (h *Hop) overLimit() bool { return exceedsLimit(h.unit.Size, h.unit.writes()) }
 
 // Savepoint is how much a hop had staged at some moment.
 type Savepoint struct {
 	attempts, entries, actions, counts, conditions, size int
 	reply                                                *Reply
 	sentBack                                             *record.Error
-	caughtDead                                           bool
+	caughtDead, returned                                 bool
 	state                                                []byte
+	stateChanges                                         int
 }
 
 // Savepoint notes what is staged now.
 func (h *Hop) Savepoint() Savepoint {
 	u := h.unit
-	return Savepoint{len(u.Attempts), len(u.Entries), len(u.Actions), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack, h.caught != nil && h.caught.Dead, h.scope.KnownState()}
+	return Savepoint{
+		len(u.Attempts), len(u.Entries), len(u.Actions), len(u.Counts), len(u.Conditions), u.Size, h.reply, h.sentBack,
+		h.caught != nil && h.caught.Dead, h.returned != nil, h.scope.KnownState(), len(h.stateChanges),
+	}
 }
 
 // Rollback drops what was staged since a savepoint, but for the record of
@@ -87,6 +93,10 @@ func (h *Hop) Rollback(point Savepoint) {
 	u.Attempts, u.Entries, u.Counts = u.Attempts[:point.attempts], u.Entries[:point.entries], u.Counts[:point.counts]
 	u.Actions, u.Conditions = u.Actions[:point.actions], u.Conditions[:point.conditions]
 	u.Size, h.reply, h.sentBack = point.size, point.reply, point.sentBack
+	h.stateChanges = h.stateChanges[:point.stateChanges]
+	if !point.returned {
+		h.returned = nil
+	}
 	if h.scope.SetState(point.state); h.caught != nil {
 		h.caught.Dead = point.caughtDead
 	}

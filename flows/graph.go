@@ -72,6 +72,7 @@ func (r *reader) checkGraph() {
 	r.checkFailurePins()
 	r.checkReplies()
 	r.checkSplits()
+	r.checkReturns()
 }
 
 func (r *reader) checkCycles() {
@@ -168,9 +169,39 @@ func (r *reader) checkSplits() {
 	deliversUnguarded := r.reach(
 		func(v *vertex) bool { return v.traits().Delivers && !v.traits().Holder },
 		func(v *vertex) []*vertex { return slices.DeleteFunc(slices.Clone(v.in), retries) })
+	returns := r.reach(func(v *vertex) bool { return v.traits().Returns }, func(v *vertex) []*vertex { return v.in })
 	for _, v := range r.vertices {
-		if v.traits().Splits && slices.ContainsFunc(v.out, func(e edge) bool { return deliversUnguarded[e.to] }) {
+		children := v.next(isNoJoin)
+		// Done would not wait for the result of an item in a Retry.
+		gathers := v.joins() && slices.ContainsFunc(children, func(child *vertex) bool { return returns[child] })
+		if v.traits().Splits && !gathers && slices.ContainsFunc(children, func(child *vertex) bool { return deliversUnguarded[child] }) {
 			r.warn(v.line, v.at, "no Retry stands between this Split and a node that delivers, so a failed item cannot be retried on its own; put a Retry behind the Split")
+		}
+	}
+}
+
+func isNoJoin(pin Pin) bool { return !pin.Joins }
+
+func (v *vertex) joins() bool {
+	return slices.ContainsFunc(v.out, func(e edge) bool { return e.pin.Joins })
+}
+
+// checkReturns warns of a result that is of no use, or that can come too late.
+func (r *reader) checkReturns() {
+	children := map[*vertex]bool{}
+	for _, v := range r.vertices {
+		if v.joins() {
+			for _, child := range v.next(isNoJoin) {
+				children[child] = true
+			}
+		}
+	}
+	awaited := r.reach(func(v *vertex) bool { return children[v] }, func(v *vertex) []*vertex {
+		return v.next(func(Pin) bool { return !v.traits().Holder })
+	})
+	for _, v := range r.vertices {
+		if v.traits().Returns && !awaited[v] {
+			r.warn(v.line, v.at, "nothing waits for this result; wire it behind a Split whose Done is wired, with no Queue or Retry in between")
 		}
 	}
 }

@@ -13,6 +13,10 @@ func TestRulesOnWholeFlows(t *testing.T) {
 		{"cycle beside a Queue", "q:queue a:http-client b:http-client", "q>a a>b b>q b>a", "b.Output: this wire closes a cycle"},
 		{"diamond", "a:http-client b:http-client c:http-client", "a>b a>c b>c", ""},
 
+		{"results for Done", "s:split a:http-client b:http-client e:return", "s>a a>e s.Done>b", ""},
+		{"results for nobody", "s:split e:return", "s>e", "e: warning: nothing waits"},
+		{"results from a Retry", "s:split r:retry b:http-client e:return", "s>r r>e s.Done>b", "e: warning: nothing waits"},
+
 		{"error behind no failure pin", "l:log", "", "l.Message: warning: reads `error`"},
 		{"error far behind a failure pin", "t:try-catch a:http-client b:http-client l:log", "t>a t.Catch>b b>l", ""},
 

@@ -61,7 +61,8 @@ var catalogue = engine.NewCatalogue(
 	define[retryConfig]("retry", flows.Traits{Holder: true, Catches: true}, output, flows.Pin{Name: "MaxRetries", Failure: true, OwnHop: true}),
 	define[struct{}]("try-catch", flows.Traits{Catches: true}, output, flows.Pin{Name: "Catch", Failure: true}),
 	define[switchConfig]("switch", flows.Traits{}, flows.Pin{Name: "Else"}),
-	define[struct{}]("split", flows.Traits{Splits: true}, output),
+	define[struct{}]("split", flows.Traits{Splits: true}, output, flows.Pin{Name: "Done", Joins: true}),
+	define[struct{}]("return", flows.Traits{Returns: true}),
 	define[struct{ Message expression.Text }]("log", flows.Traits{}, output),
 	define[sendConfig]("http-client", flows.Traits{Delivers: true, Connects: true}, output),
 )

@@ -13,7 +13,7 @@ import (
 // TypeKey is the key of an object that decides which of its other keys apply.
 const TypeKey = "Type"
 
-// AppliesTo reports whether the field counts when its sibling Type has that value.
+// AppliesTo reports whether the field counts when its Chooser has that value.
 func (f *Field) AppliesTo(typeName string) bool {
 	return len(f.For) == 0 || indexFold(f.For, typeName) >= 0
 }

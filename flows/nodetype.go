@@ -43,6 +43,8 @@ type Traits struct {
 	Catches bool `json:"catches,omitempty"`
 	// Splits turns one record into many.
 	Splits bool `json:"splits,omitempty"`
+	// Returns hands a result to the node that made the record as a child.
+	Returns bool `json:"returns,omitempty"`
 	// Delivers has an effect outside Pinflow.
 	Delivers bool `json:"delivers,omitempty"`
 	// Connects connects or authenticates, so its config may read secrets.
@@ -67,6 +69,10 @@ type Pin struct {
 	Failure bool `json:"failure,omitempty"`
 	// OwnHop marks a pin that is only ever called in a hop of its own.
 	OwnHop bool `json:"ownHop,omitempty"`
+	// Joins marks a pin that is called after the record's children, with their results.
+	Joins bool `json:"joins,omitempty"`
+	// With names a config key without which the editor does not offer the pin.
+	With string `json:"with,omitempty"`
 }
 
 // FieldKind says what a config field holds.
@@ -119,8 +125,10 @@ type Field struct {
 	ChannelsAt string `json:"-"`
 	// Widget names a control of the editor that takes the place of the usual one.
 	Widget string `json:"widget,omitempty"`
-	// For lists the values of the sibling Type for which this field applies; empty means all.
+	// For lists the values of the sibling Chooser for which this field applies; empty means all.
 	For []string `json:"for,omitempty"`
+	// Chooser is Type, unless a further choice depends on that one.
+	Chooser string `json:"chooser,omitempty"`
 	// Formats lists the file formats for which the form shows this field; empty means all.
 	Formats []string `json:"formats,omitempty"`
 	// Items describes the elements of a list or the values of a map.

@@ -42,10 +42,11 @@ func (c configReader) object(fields []Field, object *value, at place) {
 			given[i] = m.value
 		}
 	}
-	chosen, isKnown := chosenType(fields, object)
+	written := *object
 	object.members = nil
 	for i, v := range given {
 		field := &fields[i]
+		chosen, isKnown := chosenAt(field.Chooser, fields, &written)
 		applies := len(field.For) == 0 || isKnown && field.AppliesTo(chosen)
 		switch {
 		case v == nil && field.Required && applies:
@@ -54,7 +55,7 @@ func (c configReader) object(fields []Field, object *value, at place) {
 		case v.isEmpty() && field.Required && applies && field.Kind != KindValue:
 			c.fail(v.line, at.key(field.Name), "is required and cannot be empty")
 		case !v.isEmpty() && !applies && isKnown:
-			c.fail(v.line, at.key(field.Name), fmt.Sprintf("applies only when %s is %s", TypeKey, strings.Join(field.For, " or ")))
+			c.fail(v.line, at.key(field.Name), fmt.Sprintf("applies only when %s is %s", field.Chooser, strings.Join(field.For, " or ")))
 		default:
 			c.value(field, v, at.key(field.Name))
 		}
@@ -65,13 +66,13 @@ func (c configReader) object(fields []Field, object *value, at place) {
 	object.members = append(object.members, rest...)
 }
 
-// chosenType gives an object's Type, unless that is wrong, or an expression that only a deploy can tell.
-func chosenType(fields []Field, object *value) (name string, isKnown bool) {
-	i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == TypeKey })
+// chosenAt gives an object's choice under a key, unless that is wrong, or an expression that only a deploy can tell.
+func chosenAt(key string, fields []Field, object *value) (name string, isKnown bool) {
+	i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == key })
 	if i < 0 {
 		return "", false
 	}
-	v := object.get(TypeKey)
+	v := object.get(key)
 	if v == nil && fields[i].Default == nil {
 		return "", !fields[i].Required
 	}

@@ -49,6 +49,7 @@ func All(options Options) []*engine.NodeType {
 		logic.Set(),
 		logic.SetState(),
 		logic.Split(),
+		logic.Return(),
 		hold.Aggregate(),
 		formats.Convert(),
 		hold.Delay(),

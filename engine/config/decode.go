@@ -152,7 +152,7 @@ func (d decoder) object(dst reflect.Value, object *flows.Field, v gjson.Result, 
 	if err != nil {
 		return err
 	}
-	targets, chosen := make([]reflect.Value, len(given)), ""
+	targets, chosen := make([]reflect.Value, len(given)), map[string]string{}
 	for i, member := range members(dst.Type()) {
 		field, written := &object.Fields[i], given[i]
 		targets[i] = dst.FieldByIndex(member.Index)
@@ -164,13 +164,13 @@ func (d decoder) object(dst reflect.Value, object *flows.Field, v gjson.Result, 
 				return err
 			}
 		}
-		if field.Name == flows.TypeKey && targets[i].Kind() == reflect.String {
-			chosen = targets[i].String()
+		if targets[i].Kind() == reflect.String {
+			chosen[field.Name] = targets[i].String()
 		}
 	}
 	for i, field := range object.Fields {
 		isEmptyText := targets[i].Kind() == reflect.String && targets[i].IsZero()
-		if v.Exists() && field.Required && field.AppliesTo(chosen) && (!given[i].Exists() || isEmptyText) {
+		if v.Exists() && field.Required && field.AppliesTo(chosen[field.Chooser]) && (!given[i].Exists() || isEmptyText) {
 			return problem(join(path, field.Name), errors.New("is required"))
 		}
 	}

@@ -13,7 +13,7 @@
 //	choices         "Append,Replace", or with aliases "Fixed=1,Progressive=2"
 //	secret          "value", "headers" or "url"
 //	advanced        "true" folds the field away in the form
-//	for             the values of the sibling Type to which the field applies
+//	for             the values of the sibling Type to which the field applies, or of another as in "Scheme=Hmac"
 //	formats         the file formats for which the form shows the field
 //	refers          the kind of thing whose id the field holds, such as "policy"
 //	channels        the key under which the items of a json.RawMessage name channels
@@ -80,11 +80,11 @@ func describeStruct(t reflect.Type) []flows.Field {
 		}
 		fields = append(fields, field)
 	}
-	chooser := slices.IndexFunc(fields, func(f flows.Field) bool { return f.Name == flows.TypeKey && f.IsPlain() })
 	for i, field := range fields {
+		chooser := slices.IndexFunc(fields, func(f flows.Field) bool { return f.Name == field.Chooser && f.IsPlain() })
 		for _, name := range field.For {
 			if chooser < 0 {
-				refuse(all[i], "for needs a sibling Type of type string")
+				refuse(all[i], "for needs a sibling "+field.Chooser+" of type string")
 			}
 			if _, err := fields[chooser].Literal(quote(name)); err != nil {
 				refuse(all[i], "for: "+err.Error())
@@ -101,7 +101,12 @@ func describeMember(member reflect.StructField) flows.Field {
 	field.Help, field.Example = tag.Get("help"), tag.Get("example")
 	field.Required, field.Advanced = flag(member, "required"), flag(member, "advanced")
 	field.Refers, field.ChannelsAt, field.Widget = tag.Get("refers"), tag.Get("channels"), tag.Get("widget")
-	field.For, field.Formats = list(tag.Get("for")), list(tag.Get("formats"))
+	field.Formats = list(tag.Get("formats"))
+	if chooser, values, named := strings.Cut(tag.Get("for"), "="); named {
+		field.Chooser, field.For = chooser, list(values)
+	} else if chooser != "" {
+		field.Chooser, field.For = flows.TypeKey, list(chooser)
+	}
 	field.Secret = flows.SecretKind(tag.Get("secret"))
 	if !slices.Contains([]flows.SecretKind{"", flows.SecretValue, flows.SecretHeaders, flows.SecretURL}, field.Secret) {
 		refuse(member, "secret must be value, headers or url")

@@ -25,6 +25,22 @@ func (s *Scope) Conceal(secret string) {
 	}
 }
 
+// ConcealAs conceals all that another scope does.
+func (s *Scope) ConcealAs(other *Scope) {
+	// A forked hop starts with its parent's list, and both only add to it.
+	shared := 0
+	for shared < min(len(s.concealed), len(other.concealed)) && s.concealed[shared] == other.concealed[shared] {
+		shared++
+	}
+	if shared == len(s.concealed) {
+		s.concealed = slices.Clip(other.concealed)
+		return
+	}
+	for _, secret := range other.concealed[shared:] {
+		s.Conceal(secret)
+	}
+}
+
 // Redact replaces each concealed secret by ***, also where it is escaped for a URL or JSON.
 func (s *Scope) Redact(text string) string {
 	if len(s.concealed) == 0 {

@@ -169,6 +169,9 @@ func (e Expression) IsZero() bool { return e.text.IsZero() }
 // Reads says what the expression reads.
 func (e Expression) Reads() flows.Reads { return e.text.Reads() }
 
+// Parts gives the expression, or the parts of the text that it is.
+func (e Expression) Parts() []Part { return e.text.parts }
+
 // String gives the expression as written.
 func (e Expression) String() string { return e.text.source }
 

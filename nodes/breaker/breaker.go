@@ -126,6 +126,14 @@ func (b *Breaker) left(p *phase) time.Duration {
 	return time.Until(p.since.Add(b.key.OpenFor))
 }
 
+// Refusal gives the error of a circuit that has opened since Do let a call in, and else nil.
+func (b *Breaker) Refusal() *record.Error {
+	if b == nil || b.left(b.phase.Load()) <= 0 {
+		return nil
+	}
+	return b.refusal()
+}
+
 func (b *Breaker) refusal() *record.Error {
 	left := max(b.left(b.phase.Load()), time.Millisecond)
 	failure := record.Failed(record.TypeCircuitOpen, "503: ServiceUnavailable: circuit open for %s (%d failures in a row; next try in %s)",

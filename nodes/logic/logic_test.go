@@ -13,7 +13,7 @@ import (
 
 func types() []*engine.NodeType {
 	return []*engine.NodeType{
-		logic.Inject(), logic.Filter(), logic.Switch(), logic.Set(), logic.Split(),
+		logic.Inject(), logic.Filter(), logic.Switch(), logic.Set(), logic.Split(), logic.Return(),
 		logic.Log(), logic.Throw(), logic.TryCatch(), logic.DeadLetter(),
 	}
 }

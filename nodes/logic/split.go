@@ -1,6 +1,9 @@
 package logic
 
 import (
+	"fmt"
+	"sync/atomic"
+
 	"pinflow/engine"
 	"pinflow/engine/expression"
 	"pinflow/engine/jsonedit"
@@ -9,7 +12,8 @@ import (
 )
 
 type splitConfig struct {
-	Items expression.Expression `default:"payload" example:"payload.items" help:"The list to take apart. Each of its items becomes the payload of a record of its own."`
+	Items       expression.Expression `default:"payload" example:"payload.items" help:"The list to take apart. Each of its items becomes the payload of a record of its own."`
+	Concurrency int                   `default:"1" min:"1" max:"1024" help:"How many items run at the same time. With 1, they run in order."`
 }
 
 // Check refuses Items that were emptied, since the default covers only absent ones.
@@ -25,44 +29,73 @@ func Split() *engine.NodeType {
 	return engine.Define(flows.NodeType{
 		Name: "split", Title: "Split", Group: "Logic", Icon: "split",
 		Summary: "Makes one record of each item in a list.",
-		Help: "Name the list in Items, such as `payload.items`. Its items go to Output one after another, each with the meta of the whole record. " +
+		Help: "Name the list in Items, such as `payload.items`. Its items go to Output, each with the meta of the whole record. " +
 			"To keep an order's number with its items, put it into Meta with a Set node first.\n\n" +
-			"If an item fails, the others still run, and then the whole record fails. " +
-			"Put a Retry after the Split, so that only the failed items are tried again.\n\n" +
-			"An empty list sends nothing. A missing list is an error, unless you write `payload.items ?? []`.",
-		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "One record for each item."}},
-		Traits:  flows.Traits{Splits: true},
+			"After the last item, the whole record goes to Done. To bring the items' results together, end their way with a Return node: " +
+			"behind Done, `meta.results` lists them in the order of the items.\n\n" +
+			"If an item fails, the others still run, and then the whole record fails and Done is not called. " +
+			"Put a Retry after the Split to try only the failed items again, or before it if you need every result.\n\n" +
+			"An empty list goes straight to Done. A missing list is an error, unless you write `payload.items ?? []`.",
+		Outputs: []flows.Pin{
+			{Name: engine.OutputPin, Help: "One record for each item."},
+			{Name: engine.DonePin, Help: "The whole record after its last item, with meta.results.", Joins: true},
+		},
+		Traits: flows.Traits{Splits: true},
 	}, func(cfg splitConfig, setup *engine.Setup) (engine.Node, error) {
-		return &splitter{items: cfg.Items, out: setup.Output(engine.OutputPin)}, nil
+		return &splitter{splitConfig: cfg, out: setup.Output(engine.OutputPin), done: setup.Output(engine.DonePin)}, nil
 	})
 }
 
 type splitter struct {
-	items expression.Expression
-	out   *engine.Output
+	splitConfig
+	out, done *engine.Output
+	// lists counts those whose items are running at once.
+	lists atomic.Int64
 }
 
 func (n *splitter) Handle(h *engine.Hop, r record.Record) error {
-	list, err := n.items.AppendJSON(nil, h.Scope(r))
+	list, err := n.Items.AppendJSON(nil, h.Scope(r))
 	if err != nil {
 		return err
 	}
 	if list[0] != '[' {
-		return record.Failed(record.TypeExpression, "Items must give a list, but %s gave %s", n.items, jsonedit.Kind(list))
+		return record.Failed(record.TypeExpression, "Items must give a list, but %s gave %s", n.Items, jsonedit.Kind(list))
 	}
-	r.JSON, r.ContentType = true, record.JSONType
-	var first error
-	index := 0
-	for _, item := range jsonedit.Members(list) {
-		r.Payload = item
-		err := n.out.SendChild(h, r, index)
-		if err != nil && !h.Takes(record.AsError(err)) {
-			return err
-		}
-		if first == nil {
-			first = err
-		}
-		index++
+	child := r
+	child.JSON, child.ContentType = true, record.JSONType
+	if n.Concurrency > 1 {
+		return n.sendAtOnce(h, child, list).Finish(h, r)
 	}
-	return first
+	children := engine.Children{Out: n.out, Done: n.done}
+	for _, child.Payload = range jsonedit.Members(list) {
+		if !children.Send(h, child) {
+			break
+		}
+	}
+	return children.Finish(h, r)
+}
+
+func (n *splitter) sendAtOnce(h *engine.Hop, child record.Record, list []byte) *engine.Children {
+	n.lists.Add(1)
+	defer n.lists.Add(-1)
+	children := &engine.Children{Out: n.out, Done: n.done}
+	children.SendAtOnce(h, func(yield func(record.Record) bool) {
+		for _, child.Payload = range jsonedit.Members(list) {
+			if !yield(child) {
+				return
+			}
+		}
+	}, n.Concurrency)
+	return children
+}
+
+func (n *splitter) Status(engine.Counts) string {
+	if n.Concurrency == 1 {
+		return ""
+	}
+	status := fmt.Sprintf("%d at a time", n.Concurrency)
+	if lists := n.lists.Load(); lists > 0 {
+		status += fmt.Sprintf(" - %d in progress", lists)
+	}
+	return status
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"pinflow/engine/record"
 	"pinflow/flows"
 	"pinflow/nodes/breaker"
+	"pinflow/nodes/pace"
 )
 
 // Client is the node type http-client.
@@ -20,20 +22,25 @@ func Client(outbound *Outbound) *engine.NodeType {
 			"to keep the record and add the answer to it, set `Into` to a field such as `payload.customer`.\n\n" +
 			"The node fails if the other system cannot be reached or answers with a status outside 200 to 299. Put a Retry before it to try again. " +
 			"Each attempt carries the same `Idempotency-Key` header, so the other system can tell a repeat.\n\n" +
+			"`RatePerSecond` spaces the calls evenly. Nodes with the same host and rate share it, and waiting costs a record no attempt.\n\n" +
+			"For an answer in pages, set `NextUrl`. Each page then goes to Output, and after the last one the record goes to Done.\n\n" +
 			"When a host keeps failing, calls to it pause for a while and fail at once; a Retry waits for the pause to end.",
-		Outputs: []flows.Pin{{Name: engine.OutputPin, Help: "Gets the record with the answer in it."}},
-		Traits:  flows.Traits{Delivers: true, Connects: true, Mockable: true},
+		Outputs: []flows.Pin{
+			{Name: engine.OutputPin, Help: "Gets the record with the answer in it, once for each page."},
+			{Name: engine.DonePin, Help: "The record as it came in, after its last page.", Joins: true, With: "NextUrl"},
+		},
+		Traits: flows.Traits{Delivers: true, Connects: true, Mockable: true},
 	}, func(cfg clientConfig, setup *engine.Setup) (engine.Node, error) {
 		if setup.Mock != nil {
 			return newMockedClient(cfg, outbound, setup)
 		}
-		return newClient(cfg, outbound, setup.Output(engine.OutputPin))
+		return newClient(cfg, outbound, setup)
 	})
 }
 
 type httpClient struct {
 	cfg        clientConfig
-	out        *engine.Output
+	out, done  *engine.Output
 	address    *urlTemplate
 	headers    []textField
 	authHeader string
@@ -41,10 +48,14 @@ type httpClient struct {
 	into       answerPlace
 	// needsAnswer is false if nothing would look at the record with the answer in it.
 	needsAnswer bool
+	paged       bool
 
 	transport *http.Transport
 	tokens    *tokens
 	timeouts  timeouts
+	pacers    *pace.Set
+	// inLine counts the calls that wait for their turn, and page is the one that was asked for last.
+	inLine, page atomic.Int64
 
 	breakers *breaker.Set
 	settings breaker.Settings
@@ -52,12 +63,14 @@ type httpClient struct {
 	breaker atomic.Pointer[breaker.Breaker]
 }
 
-func newClient(cfg clientConfig, outbound *Outbound, out *engine.Output) (_ *httpClient, err error) {
+func newClient(cfg clientConfig, outbound *Outbound, setup *engine.Setup) (_ *httpClient, err error) {
+	out, done := setup.Output(engine.OutputPin), setup.Output(engine.DonePin)
+	paged := !cfg.NextURL.IsZero() || done.Wired()
 	n := &httpClient{
-		cfg: cfg, out: out, needsAnswer: out.Wired() || !cfg.BadResultWhen.IsZero(),
+		cfg: cfg, out: out, done: done, paged: paged, needsAnswer: paged || out.Wired() || !cfg.BadResultWhen.IsZero(),
 		headers: headerFields(cfg.Headers, framingHeaders), authHeader: cfg.Auth.header(), body: newBodyTemplate(cfg.Body),
 		transport: outbound.trusted, timeouts: timeouts{timeout: seconds(cfg.TimeoutSeconds)},
-		breakers: outbound.breakers, settings: cfg.Settings(),
+		breakers: outbound.breakers, settings: cfg.Settings(), pacers: outbound.pacers,
 	}
 	if n.into, err = parseInto(cfg.Into); err != nil {
 		return nil, err
@@ -87,6 +100,9 @@ func (n *httpClient) Handle(h *engine.Hop, r record.Record) error {
 			return err
 		}
 	}
+	if n.paged {
+		return n.readPages(h, r, n.fetchPage)
+	}
 	c, err := n.prepare(h, &r)
 	if err != nil {
 		return err
@@ -100,19 +116,21 @@ func (n *httpClient) Handle(h *engine.Hop, r record.Record) error {
 
 // passOn sends the record on with a successful answer in it.
 func (n *httpClient) passOn(h *engine.Hop, r record.Record, c *call, a *answer) (err error) {
-	if r, err = n.into.put(r, a); err != nil {
+	if r, err = n.withAnswer(h, r, c, a); err != nil {
 		return err
 	}
-	if !n.cfg.BadResultWhen.IsZero() {
-		bad, err := n.cfg.BadResultWhen.Eval(h.Scope(r))
-		if err != nil {
-			return err
-		}
-		if bad {
-			return badResult(a.Response, c.errorText(a.body))
-		}
-	}
 	return n.out.Send(h, r)
+}
+
+func (n *httpClient) withAnswer(h *engine.Hop, r record.Record, c *call, a *answer) (_ record.Record, err error) {
+	if r, err = n.into.put(r, a); err != nil || n.cfg.BadResultWhen.IsZero() {
+		return r, err
+	}
+	bad, err := n.cfg.BadResultWhen.Eval(h.Scope(r))
+	if bad {
+		return r, badResult(a.Response, c.errorText(a.body))
+	}
+	return r, err
 }
 
 func (n *httpClient) callThroughBreaker(h *engine.Hop, c *call) (a answer, err error) {
@@ -124,6 +142,10 @@ func (n *httpClient) callThroughBreaker(h *engine.Hop, c *call) (a answer, err e
 	}
 	var failure *record.Error
 	err = b.Do(h.Context(), h.Repeat(), func() (outcome breaker.Outcome) {
+		if n.cfg.RatePerSecond > 0 {
+			a, outcome, failure = n.performInTurn(h.Context(), c, b)
+			return outcome
+		}
 		ctx, end := n.timeouts.begin(h.Context())
 		defer end()
 		a, outcome, failure = n.perform(ctx, c)
@@ -135,7 +157,9 @@ func (n *httpClient) callThroughBreaker(h *engine.Hop, c *call) (a answer, err e
 	return a, err
 }
 
-func (n *httpClient) Status(engine.Counts) string { return n.breaker.Load().Status() }
+func (n *httpClient) Status(engine.Counts) string {
+	return cmp.Or(n.breaker.Load().Status(), n.pageStatus(), n.rateStatus())
+}
 
 func (n *httpClient) Close() error {
 	if n.address.fixed != nil {

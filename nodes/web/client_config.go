@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -18,9 +19,12 @@ type clientConfig struct {
 	Body    expression.Value                `help:"What to send. Leave it out to send the payload; GET and HEAD then send nothing."`
 	Into    string                          `default:"payload" example:"payload.customer" help:"Where the answer goes: payload replaces the payload, and payload.name or meta.name adds the answer to the record."`
 
-	TimeoutSeconds float64              `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
-	AcceptStatus   []int                `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299."`
-	BadResultWhen  expression.Condition `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`
+	TimeoutSeconds float64               `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
+	RatePerSecond  float64               `default:"0" min:"0" max:"1000000" help:"The most calls a second that the other system allows, retries included. 0 is no limit."`
+	AcceptStatus   []int                 `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299. For a lookup that may find nothing, add 404."`
+	NextURL        expression.Expression `name:"NextUrl" example:"meta.responseHeaders.link.next" advanced:"true" help:"For an answer in pages: the address of the next one, or nil after the last. To change only a parameter, write &cursor={{ payload.next }}."`
+	MaxPages       int                   `default:"1000" min:"1" max:"1000000" advanced:"true" help:"More pages than this are an error."`
+	BadResultWhen  expression.Condition  `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`
 	breaker.Config
 	MaxResponseBytes int64 `default:"16777216" min:"1" max:"67108864" advanced:"true" help:"The largest answer to take, in bytes."`
 }
@@ -32,6 +36,9 @@ func (c clientConfig) Check() []flows.Problem {
 	}
 	if slices.ContainsFunc(c.AcceptStatus, func(code int) bool { return code < 200 || code > 599 }) {
 		problems = append(problems, flows.Problem{Field: "AcceptStatus", Message: "each status code must be from 200 to 599"})
+	}
+	if c.RatePerSecond != 0 && c.RatePerSecond < leastRatePerSecond {
+		problems = append(problems, flows.Problem{Field: "RatePerSecond", Message: fmt.Sprintf("must be at least %.5f, or 0 for no limit", leastRatePerSecond)})
 	}
 	address, err := newURLTemplate(c.URL)
 	if err != nil {
@@ -54,6 +61,7 @@ func (c *clientConfig) secretFields() (fields []string) {
 		}
 	}
 	note("Url", c.URL.Reads(), false)
+	note("NextUrl", c.NextURL.Reads(), false)
 	note("Body", c.Body.Reads(), false)
 	note("BadResultWhen", c.BadResultWhen.Reads(), false)
 	for _, pair := range c.Headers {

@@ -22,7 +22,7 @@ type mockedClient struct {
 
 func newMockedClient(cfg clientConfig, outbound *Outbound, setup *engine.Setup) (engine.Node, error) {
 	cfg.Auth, cfg.BreakerFailures = clientAuth{}, 0
-	client, err := newClient(cfg, outbound, setup.Output(engine.OutputPin))
+	client, err := newClient(cfg, outbound, setup)
 	return &mockedClient{client, setup.Mock}, err
 }
 
@@ -31,29 +31,42 @@ func (m *mockedClient) Handle(h *engine.Hop, r record.Record) error {
 	if err := n.into.Fits(r); err != nil {
 		return err
 	}
+	if n.paged {
+		return n.readPages(h, r, m.fetchPage)
+	}
+	c, a, err := m.fetchPage(h, r, nil, 1)
+	if err != nil {
+		return err
+	}
+	return n.passOn(h, r, c, &a)
+}
+
+func (m *mockedClient) fetchPage(h *engine.Hop, r record.Record, next *url.URL, page int) (*call, answer, error) {
+	n := m.client
 	c, err := n.prepare(h, &r)
 	if err != nil && len(n.cfg.URL.Reads().Secrets) > 0 {
 		n.address = hiddenAddress // a dry run has one goroutine
 		c, err = n.prepare(h, &r)
 	}
 	if err != nil {
-		return err
+		return nil, answer{}, err
 	}
+	c.turnTo(next, page)
 	address := strings.ReplaceAll(c.url.Redacted(), "%2A", "*")
 	given := m.mock(engine.MockCall{Summary: n.cfg.Method + " " + address, Body: c.body})
 	if given.Failure != "" {
-		return record.Failed(record.TypeHTTPRequest, "the call to %s failed: %s", destination(c.url), given.Failure)
+		return nil, answer{}, record.Failed(record.TypeHTTPRequest, "the call to %s failed: %s", destination(c.url), given.Failure)
 	}
 	if given == (engine.MockAnswer{}) {
 		given.Body = "{}"
 	}
 	response := &http.Response{
-		StatusCode: cmp.Or(given.Status, http.StatusOK), Header: http.Header{},
+		StatusCode: cmp.Or(given.Status, http.StatusOK), Header: http.Header{}, Request: &http.Request{URL: c.url},
 		Body: io.NopCloser(strings.NewReader(given.Body)), ContentLength: int64(len(given.Body)),
 	}
 	a, _, failure := n.judge(h.Context(), c, response, nil)
 	if failure != nil {
-		return failure
+		return nil, answer{}, failure
 	}
-	return n.passOn(h, r, c, &a)
+	return c, a, nil
 }

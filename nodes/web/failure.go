@@ -55,7 +55,7 @@ func parseRetryAfter(value string, now time.Time) time.Duration {
 
 // networkFailure names the cause and the destination, and nothing else of the URL.
 func networkFailure(ctx context.Context, u *url.URL, timeout time.Duration, err error) *record.Error {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return record.Failed(record.TypeTimeout, "%s did not answer within %s", destination(u), timeout)
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

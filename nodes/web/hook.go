@@ -36,7 +36,7 @@ func CheckHook(address expression.Text) error {
 // NewHook takes an address that has passed CheckHook. Its owner closes it.
 func NewHook(outbound *Outbound, setup *engine.Setup, address expression.Text, guard breaker.Config) (*Hook, error) {
 	cfg := clientConfig{URL: address, Method: http.MethodPost, Into: "payload", TimeoutSeconds: 30, MaxResponseBytes: 1 << 20, Config: guard}
-	client, err := newClient(cfg, outbound, setup.Output(engine.OutputPin))
+	client, err := newClient(cfg, outbound, setup)
 	return &Hook{client}, err
 }
 

@@ -51,7 +51,7 @@ func In(options InOptions) *engine.NodeType {
 	return engine.Define(flows.NodeType{
 		Name: "http-in", Title: "HTTP in", Group: "Sources", Icon: "webhook",
 		Summary: "Starts the flow when another system calls a web address.",
-		Help: "Each request becomes a record. Its body is `payload`, and `meta.params`, `meta.query` and `meta.headers` hold the rest, without credentials and cookies.\n\n" +
+		Help: "Each request becomes a record. Its body is `payload`, with a form turned into JSON, and `meta.params`, `meta.query` and `meta.headers` hold the rest, without credentials and cookies.\n\n" +
 			"The caller gets the answer of an HTTP reply node, or else 202 with the record's id. Wire a Queue straight after this node to answer as soon as the record is safe on disk, and do the work afterwards. " +
 			"If the flow fails before a Queue or Retry has the record, the caller gets 500 and should send it again.\n\n" +
 			"At first only programs on this machine may call. Change `Auth` to let others in.",
@@ -138,6 +138,11 @@ func (n *httpIn) record(req *http.Request, parts []string, body []byte) (record.
 		return r, refuse(http.StatusBadRequest, "INVALID_JSON", fmt.Sprintf("The body is not valid JSON: %v", jsonedit.Explain(withoutMark(body))))
 	}
 	var err error
+	if !r.JSON {
+		if r, err = withForm(r); err != nil {
+			return r, refuse(http.StatusBadRequest, "INVALID_FORM", fmt.Sprintf("The form cannot be read: %.200s", err))
+		}
+	}
 	if r.Meta, err = requestMeta(req, n.path, parts); err != nil {
 		return r, refuse(http.StatusBadRequest, "INVALID_QUERY", fmt.Sprintf("The query cannot be read: %v", err))
 	}

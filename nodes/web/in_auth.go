@@ -3,13 +3,10 @@ package web
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"pinflow/engine/expression"
 	"pinflow/flows"
@@ -26,15 +23,15 @@ const (
 	authOAuth2    = "OAuth2"
 )
 
-const badSigningSecret = "the signing secret must be base64, as in whsec_…"
-
 // inAuth is evaluated for each request, so that a changed secret holds at once.
 type inAuth struct {
-	Type     string          `default:"Local" choices:"Local,Public,Bearer,Basic,Signature" help:"Local admits only programs on this machine, and Public admits anyone. Bearer asks for a token, Basic for a user and password, and Signature for a Standard Webhooks signature."`
+	Type     string          `default:"Local" choices:"Local,Public,Bearer,Basic,Signature" help:"Local admits only programs on this machine, and Public admits anyone. Bearer asks for a token, Basic for a user and password, and Signature checks a signed webhook, as from Stripe, Shopify or GitHub."`
 	Token    expression.Text `for:"Bearer" required:"true" secret:"value" help:"What callers must send as Authorization: Bearer …"`
 	User     expression.Text `for:"Basic" required:"true" help:"The user name that callers must give."`
 	Password expression.Text `for:"Basic" required:"true" secret:"value" help:"The password that callers must give."`
-	Secret   expression.Text `for:"Signature" required:"true" secret:"value" help:"The signing secret that the sender gave you. It usually starts with whsec_."`
+	Scheme   string          `for:"Signature" default:"StandardWebhooks" choices:"StandardWebhooks,Stripe,Shopify,GitHub,Hmac" help:"How the sender signs. Hmac fits most senders that are not listed."`
+	Secret   expression.Text `for:"Signature" required:"true" secret:"value" help:"The signing secret that the sender gave you."`
+	signing
 }
 
 func (a *inAuth) problems() (problems []flows.Problem) {
@@ -43,10 +40,8 @@ func (a *inAuth) problems() (problems []flows.Problem) {
 			problems = append(problems, flows.Problem{Field: field.name, Message: "cannot come from the request that it is to check; use secrets or globals"})
 		}
 	}
-	if secret, ok := a.Secret.Literal(); ok && secret != "" && a.Type == authSignature {
-		if _, err := standardwebhooks.NewWebhook(secret); err != nil {
-			problems = append(problems, flows.Problem{Field: "Auth.Secret", Message: badSigningSecret})
-		}
+	if a.Type == authSignature {
+		problems = append(problems, a.signatureProblems()...)
 	}
 	return problems
 }
@@ -75,23 +70,6 @@ func (n *httpIn) admit(r *http.Request) *problem {
 			". To admit it, set the HTTP in node's Auth to Bearer, Basic, Signature or Public.")
 	}
 	return nil
-}
-
-// verify checks a signature, which covers the body.
-func (n *httpIn) verify(r *http.Request, body []byte) *problem {
-	if n.cfg.Auth.Type != authSignature {
-		return nil
-	}
-	hook, err := standardwebhooks.NewWebhook(n.expected(n.cfg.Auth.Secret))
-	if err != nil {
-		n.log.Error().Msg("nobody is admitted: " + badSigningSecret)
-	} else if err = hook.Verify(body, r.Header); err == nil {
-		return nil
-	}
-	if errors.Is(err, standardwebhooks.ErrMessageTooOld) || errors.Is(err, standardwebhooks.ErrMessageTooNew) {
-		return unauthorized("webhook-timestamp is more than five minutes from this server's time.")
-	}
-	return unauthorized("Send webhook-id, webhook-timestamp and a webhook-signature that matches the body.")
 }
 
 func unauthorized(detail string) *problem {

@@ -12,6 +12,7 @@ import (
 
 	"pinflow/nodes/breaker"
 	"pinflow/nodes/guard"
+	"pinflow/nodes/pace"
 )
 
 // OutboundOptions are the server's settings for calls.
@@ -26,19 +27,20 @@ type OutboundOptions struct {
 	Resolve func(ctx context.Context, host string) (netip.Addr, error)
 }
 
-// Outbound is what all HTTP client and Webhook nodes share, and what outlasts deploys: connections and breakers.
+// Outbound is what all HTTP client and Webhook nodes share, and what outlasts deploys: connections, breakers and rates.
 type Outbound struct {
 	// Calls to hosts from record data have connections of their own, since only a new connection is checked.
 	trusted, guarded *http.Transport
 	// webhooks keeps connections to many hosts.
 	webhooks *http.Transport
 	breakers *breaker.Set
+	pacers   *pace.Set
 	resolve  func(ctx context.Context, host string) (netip.Addr, error)
 }
 
 // NewOutbound opens no connection yet.
 func NewOutbound(options OutboundOptions) *Outbound {
-	o := &Outbound{resolve: options.Resolve, breakers: cmp.Or(options.Breakers, &breaker.Set{})}
+	o := &Outbound{resolve: options.Resolve, breakers: cmp.Or(options.Breakers, &breaker.Set{}), pacers: pace.NewSet()}
 	// The guarded transport uses no proxy, which would resolve names out of the guard's sight.
 	o.trusted, o.guarded = o.transport(nil), o.transport(guard.New(options.AllowHosts))
 	o.trusted.TLSClientConfig, o.guarded.TLSClientConfig = &tls.Config{RootCAs: options.Authorities}, &tls.Config{RootCAs: options.Authorities}

@@ -86,14 +86,14 @@ func (r *run) probed() *flows.Flow {
 	return flow
 }
 
-// plainPins are the output pins that get a probe even with no wire. A holder or a
-// node that catches errors would act otherwise if a pin seemed to be wired.
+// plainPins are the output pins that get a probe even with no wire. A holder, or a
+// node that catches errors or gathers results, would act otherwise if a pin seemed to be wired.
 func plainPins(node flows.Node, about *flows.NodeType) (pins []string) {
 	if about.Traits.Holder {
 		return nil
 	}
 	for _, pin := range about.Outputs {
-		if !pin.Failure {
+		if !pin.Failure && !pin.Joins {
 			pins = append(pins, pin.Name)
 		}
 	}

@@ -91,7 +91,7 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	r.graph, err = catalogue.Wrapped(r.build, r.ownTypes()...).Compile(r.probed(), engine.Environment{
 		Scopes:   expression.NewPool(withoutSecrets{trial.Values}).WithState(r.loadState),
 		Services: append([]any{r}, trial.Services...), Limits: trial.Limits,
-		Log: zerolog.New(logSteps{&r.report}),
+		Log: zerolog.New(logSteps{&r.report}), OneAtATime: true,
 		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) {
 			r.numbered++
 			return &engine.NodeState{Key: engine.NodeKey(r.numbered)}, nil

@@ -19,6 +19,9 @@ import (
 // patience only bounds a test that is failing.
 const patience = 60 * time.Second
 
+// authorityFile, in a process's folder, has the certificates that it trusts.
+const authorityFile = "authority.pem"
+
 // binary is the program under test, which TestMain builds.
 var binary string
 
@@ -66,7 +69,7 @@ func launch(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
 	p := &process{t: t, command: exec.Command(binary, args...), ended: make(chan struct{})}
 	p.command.Dir, p.command.Stdout, p.command.Stderr = dir, &p.stdout, &p.stderr
-	p.command.Env = []string{"TMPDIR=" + dir}
+	p.command.Env = []string{"TMPDIR=" + dir, "SSL_CERT_FILE=" + filepath.Join(dir, authorityFile)}
 	must(t, p.command.Start())
 	go func() {
 		_ = p.command.Wait() // exitCode tells how it ended.

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,38 +12,26 @@ import (
 
 // nightlyJob is the example flow, pointed at the test's servers and with short waits.
 func nightlyJob(t *testing.T, remote *servers.FileServer, erp *target, db servers.Database, box *servers.Mailbox) string {
-	var flow struct {
-		Format int    `json:"format"`
-		ID     string `json:"id"`
-		Name   string `json:"name"`
-		Nodes  []node `json:"nodes"`
-		Wires  []wire `json:"wires"`
-	}
-	must(t, json.Unmarshal([]byte(readFile(t, "../../flows/examples/nightly-files.json")), &flow))
-	patient := config{"MaxRetries": 1000, "DeltaMilliseconds": 500}
+	flow := readExample(t, "nightly-files")
 	for i, n := range flow.Nodes {
 		if n.ID == "fetch" {
 			flow.Nodes[i].Type = remote.Kind + "-in"
 			delete(n.Config, "HostKey")
 		}
-		maps.Copy(n.Config, map[string]config{
-			// The test presses Receive now, and the clock is to start no run.
-			"nightly":     {"Schedules": nil, "Cron": "30 2 29 2 *"},
-			"retry-fetch": patient, "retry-table": patient, "retry-post": {"MaxRetries": 2, "DeltaMilliseconds": 500},
-			"fetch": remote.Config(config{"SettleSeconds": 0.01, "Columns": []config{{"Name": "id", "Type": "Number"}}}),
-			"post":  sendTo("", erp).Config,
-			"table": {"Connection": db.URL, "BreakerFailures": 0},
-			"mail":  {"Connection": box.URL, "CaCertificate": box.Authority},
-		}[n.ID])
-		maps.DeleteFunc(n.Config, func(_ string, value any) bool { return value == nil })
 		if n.Type == "queue" {
 			// A full Queue holds the receiver in the middle of a file.
 			flow.Nodes[i].Config = config{"Workers": 1, "MaxSize": 20}
 		}
 	}
-	data, err := json.Marshal(flow)
-	must(t, err)
-	return string(data)
+	return flow.with(t, map[string]config{
+		// The test presses Receive now, and the clock is to start no run.
+		"nightly":     {"Schedules": nil, "Cron": "30 2 29 2 *"},
+		"retry-fetch": patient, "retry-table": patient, "retry-post": {"MaxRetries": 2, "DeltaMilliseconds": 500},
+		"fetch": remote.Config(config{"SettleSeconds": 0.01, "Columns": []config{{"Name": "id", "Type": "Number"}}}),
+		"post":  sendTo("", erp).Config,
+		"table": {"Connection": db.URL, "BreakerFailures": 0},
+		"mail":  {"Connection": box.URL, "CaCertificate": box.Authority},
+	})
 }
 
 // orderSheet is a CSV file as a spreadsheet saves it. Rows that are broken have a cell too many.

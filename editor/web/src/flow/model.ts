@@ -28,10 +28,10 @@ export const wireId = (wire: Wire): string => `${wire.from}>${wire.to}`;
 
 export const titleOf = (node: FlowNode, type: NodeType | undefined): string => node.name || type?.title || node.type;
 
-/** A node's output pins, with those that its config names. */
+/** A node's output pins, with those that its config names, and without those that it has no use for. */
 export function outputsOf(node: FlowNode, type: NodeType): Pin[] {
   const items = type.pinsFrom ? node.config?.[type.pinsFrom] : undefined;
   const names = Array.isArray(items) ? items.map((item) => (isObject(item) ? item.Name : undefined)) : [];
   const named = [...new Set(names)].flatMap((name) => (typeof name === "string" && name ? [{ name }] : []));
-  return [...named, ...type.outputs];
+  return [...named, ...type.outputs.filter((pin) => !pin.with || node.config?.[pin.with])];
 }

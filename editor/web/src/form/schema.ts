@@ -25,11 +25,11 @@ export function choiceOf(field: FieldSchema, value: Json | undefined): string | 
   return field.choices?.find(({ name, alias }) => sameName(name, String(value)) || alias === String(value))?.name;
 }
 
-/** Whether a field counts under its sibling Type. It is undefined while that is wrong, or an expression. */
+/** Whether a field counts under the sibling that it depends on. It is undefined while that is wrong, or an expression. */
 export function applies(field: FieldSchema, siblings: FieldSchema[], object: JsonObject): boolean | undefined {
-  const chooser = siblings.find(({ name }) => name === typeKey);
+  const chooser = siblings.find(({ name }) => name === field.chooser);
   if (!field.for?.length || !chooser) return true;
-  const written = object[keyIn(object, typeKey)] ?? defaultOf(chooser);
+  const written = object[keyIn(object, chooser.name)] ?? defaultOf(chooser);
   if (written === undefined) return false;
   const chosen = chooser.choices ? choiceOf(chooser, written) : String(written);
   return chosen === undefined || chosen.includes("{{") ? undefined : field.for.some((name) => sameName(name, chosen));
@@ -44,12 +44,12 @@ export function suitsFormat(field: FieldSchema, object: JsonObject): boolean {
   return field.formats.some((format) => chosen.includes(format));
 }
 
-/** Sets a key, or leaves it out. A new Type drops the keys of the old one. */
+/** Sets a key, or leaves it out. A new choice, such as a Type, drops the keys of the old one. */
 export function withKey(fields: FieldSchema[], object: JsonObject, key: string, value: Json | undefined): JsonObject {
   const changed = { ...object };
   if (value === undefined) delete changed[key];
   else changed[key] = value;
-  if (!sameName(key, typeKey)) return changed;
+  if (!fields.some(({ chooser }) => chooser && sameName(key, chooser))) return changed;
   for (const field of fields) {
     if (applies(field, fields, changed) === false) delete changed[keyIn(changed, field.name)];
   }

@@ -73,9 +73,10 @@ export function shapesOf({ nodes, wires }: Flow, types: NodeTypes): Shapes {
   for (const node of nodes) shapes.set(node.id, shapeOf(node, types));
   const include = (end: string, side: Side): void => {
     const { node: id, pin } = endOf(end);
-    const shape = shapes.get(id) ?? { id, inputs: [], outputs: [] };
+    const shape: Shape = shapes.get(id) ?? { id, inputs: [], outputs: [] };
+    const declared = shape.type?.[side] ?? [];
     shapes.set(id, shape);
-    if (rowOf(shape[side], pin) < 0) shape[side].push({ name: pin, missing: true });
+    if (rowOf(shape[side], pin) < 0) shape[side].push(declared[rowOf(declared, pin)] ?? { name: pin, missing: true });
   };
   for (const wire of wires) {
     include(wire.from, "outputs");
