@@ -76,7 +76,7 @@ func TestTheStructGivesTheFields(t *testing.T) {
 		`{"name":"Codes","kind":"list","default":[404],"items":{"name":"","kind":"integer","min":100}}`,
 		`{"name":"Labels","kind":"list","items":{"name":"","kind":"text"}}`,
 		`{"name":"Auth","kind":"object","fields":[{"name":"Type","kind":"choice","default":"Local","choices":[{"name":"Local"},{"name":"Bearer"}]},`+
-			`{"name":"Token","kind":"text","required":true,"secret":"value","for":["Bearer"]}]}`)
+			`{"name":"Token","kind":"text","required":true,"secret":"value","for":["Bearer"],"chooser":"Type"}]}`)
 	wantFields[perRecord](t, "Cases",
 		`{"name":"Url","kind":"text","example":"http://a","required":true,"perRecord":true}`,
 		`{"name":"Method","kind":"choice","default":"POST","choices":[{"name":"GET"},{"name":"POST"}],"perRecord":true}`,

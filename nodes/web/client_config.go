@@ -21,7 +21,7 @@ type clientConfig struct {
 
 	TimeoutSeconds float64               `default:"30" min:"0.001" max:"86400" help:"How long to wait for the whole answer."`
 	RatePerSecond  float64               `default:"0" min:"0" max:"1000000" help:"The most calls a second that the other system allows, retries included. 0 is no limit."`
-	AcceptStatus   []int                 `example:"[404]" advanced:"true" help:"Status codes that count as success, beside 200 to 299. For a lookup that may find nothing, add 404."`
+	AcceptStatus   []int                 `example:"[404]" help:"Status codes that count as success, beside 200 to 299. For a lookup that may find nothing, add 404."`
 	NextURL        expression.Expression `name:"NextUrl" example:"meta.responseHeaders.link.next" advanced:"true" help:"For an answer in pages: the address of the next one, or nil after the last. To change only a parameter, write &cursor={{ payload.next }}."`
 	MaxPages       int                   `default:"1000" min:"1" max:"1000000" advanced:"true" help:"More pages than this are an error."`
 	BadResultWhen  expression.Condition  `example:"payload.ok == false" advanced:"true" help:"For systems that report a refusal inside a successful answer. It sees the record with the answer put at Into."`

@@ -30,7 +30,7 @@ func TestAQuoteHasTheRightTotalOrNoneThroughAnOutageAndAKill(t *testing.T) {
 			fmt.Fprintf(w, `{"cents":%d}`, sku*101)
 		}
 	})
-	s := serve(t, standIn(t, readExample(t, "quote").with(t, nil), "erp", prices))
+	s := serve(t, standIn(t, readFile(t, "../../flows/examples/quote.json"), "erp", prices))
 	var items, lines []string
 	total := 0
 	for sku := 1; sku <= 30; sku++ {

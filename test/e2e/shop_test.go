@@ -83,7 +83,7 @@ func TestShopOrdersReachTheERPAtItsRateThroughAnOutageAndAKill(t *testing.T) {
 
 	var arrivals []time.Time
 	for _, d := range erp.deliveries() {
-		added := []string{`"newCustomer":false,"crm":{"number":9007199254740993}}`, `"newCustomer":true,"crm":null}`}[d.order%2]
+		added := []string{`"crm":{"number":9007199254740993},"newCustomer":false}`, `"crm":null,"newCustomer":true}`}[d.order%2]
 		equal(t, "the order", d.body, strings.TrimSuffix(shopOrder(d.order), "}")+","+added)
 		arrivals = append(arrivals, d.at)
 	}
