@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -173,5 +174,14 @@ func TestBadSamplesAreRefused(t *testing.T) {
 		if _, err := try(t, given, "", in); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestATrialWaitsKeepsStateAndHearsOfDeadLetters(t *testing.T) {
+	result, err := try(t, trial.Trial{Node: "count", Payload: []byte("{}"), State: []byte(`{"n":6}`)}, "count>wait wait>fail heard>note",
+		`count set-state {"Values":{"n":"{{ state.n + 1 }}"}}`, `wait delay {"Seconds":86400,"Key":"id"}`, `fail throw {"Message":"no"}`,
+		"heard on-dead-letter", `note log {"Message":"{{ error.message }} {{ state.n }}"}`)
+	if err != nil || !slices.ContainsFunc(result.Steps, func(step trial.Step) bool { return step.Text == "no 7" }) {
+		t.Fatalf("got %+v, %v", result, err)
 	}
 }

@@ -15,13 +15,14 @@ const flow = {
     { id: "line", type: "queue", config: { OrderKey: "payload.customer" } },
     { id: "later", type: "delay", config: { Seconds: 3600, Key: "payload.id" } },
     { id: "failed", type: "on-dead-letter" },
-    { id: "note", type: "log", config: { Message: "Failed" } },
+    { id: "note", type: "log", config: { Message: "Seen {{ state.seen }}" } },
   ],
   wires: [
     { from: "in.Output", to: "count.Input" },
     { from: "count.Output", to: "line.Input" },
     { from: "count.Output", to: "later.Input" },
     { from: "off.Output", to: "later.Cancel" },
+    { from: "later.Output", to: "note.Input" },
     { from: "failed.Output", to: "note.Input" },
   ],
 };
@@ -45,7 +46,7 @@ test("a flow's state is followed, edited and completed, and holders say what the
   await server.post("orders", '{"id":3,"customer":1}');
   expect((await server.api("GET", `flows/${id}/state`)).values).toEqual({ seen: 41, last: 3 });
   const tried = await server.api("POST", `flows/${id}/try`, { node: "in", payload: '{"id":4}' });
-  expect(tried.steps.map(({ kind }: { kind: string }) => kind).join()).toMatch(/waits/i);
+  expect(JSON.stringify(tried.steps)).toContain("Seen 42");
   expect((await server.api("GET", `flows/${id}/state`)).values.seen).toBe(41);
 
   await shows(node(page, "later"), "Delayed - 3");
@@ -53,14 +54,13 @@ test("a flow's state is followed, edited and completed, and holders say what the
   await button(node(page, "line"), "Queue - 3").click();
   await shows(page.getByRole("dialog", { name: /^Waiting in/ }), "Waits for its key");
   await checkView(page, "waits-for-key");
-  for (const shown of ["line", "later", "failed"]) {
-    await page.goto(`${server.url}/flows/${id}?node=${shown}`);
-    await shows(page, "Entered");
-    await checkView(page, `holder-${shown}`);
-  }
+  await page.goto(`${server.url}/flows/${id}?node=later`);
+  await shows(page, "How long each record waits");
+  await checkView(page, "delay");
 
   await page.goto(`${server.url}/flows/${id}?node=note`);
   await page.locator(".cm-content").first().click();
+  await page.keyboard.press("End");
   await page.keyboard.type(" {{ state.");
   await shows(page.locator(".cm-tooltip-autocomplete"), "seen");
 });
