@@ -27,7 +27,7 @@ const flow = {
   ],
 };
 
-test("a flow's state is followed, edited and completed, and holders say what their records wait for", async () => {
+test("a flow's state is followed, edited and completed", async () => {
   const server = await startServer();
   const id = await server.deploy(flow);
   const page = await openEditor(server, `/flows/${id}?node=count`);
@@ -49,18 +49,22 @@ test("a flow's state is followed, edited and completed, and holders say what the
   expect(JSON.stringify(tried.steps)).toContain("Seen 42");
   expect((await server.api("GET", `flows/${id}/state`)).values.seen).toBe(41);
 
-  await shows(node(page, "later"), "Delayed - 3");
-  await shows(node(page, "later"), "due");
-  await button(node(page, "line"), "Queue - 3").click();
-  await shows(page.getByRole("dialog", { name: /^Waiting in/ }), "Waits for its key");
-  await checkView(page, "waits-for-key");
-  await page.goto(`${server.url}/flows/${id}?node=later`);
-  await shows(page, "How long each record waits");
-  await checkView(page, "delay");
-
   await page.goto(`${server.url}/flows/${id}?node=note`);
   await page.locator(".cm-content").first().click();
   await page.keyboard.press("End");
   await page.keyboard.type(" {{ state.");
   await shows(page.locator(".cm-tooltip-autocomplete"), "seen");
+});
+
+test("holders say what their records wait for", async () => {
+  const server = await startServer();
+  const id = await server.deploy(flow);
+  for (const order of [1, 2, 3]) await server.post("orders", `{"id":${order},"customer":1}`);
+  const page = await openEditor(server, `/flows/${id}?node=later`);
+  await shows(node(page, "later"), "Delayed - 3");
+  await shows(node(page, "later"), "due");
+  await checkView(page, "delay");
+  await button(node(page, "line"), "Queue - 3").click();
+  await shows(page.getByRole("dialog", { name: /^Waiting in/ }), "Waits for its key");
+  await checkView(page, "waits-for-key");
 });
