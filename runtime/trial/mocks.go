@@ -16,7 +16,7 @@ func (r *run) build(about *engine.NodeType, setup *engine.Setup, build func() (e
 	}
 	node, err := build()
 	if err != nil {
-		return brokenNode(err.Error()), nil //nolint:nilerr // it matters only to a record that gets there
+		return brokenNode(err.Error()), nil // it matters only to a record that gets there
 	}
 	return node, nil
 }
