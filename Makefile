@@ -3,10 +3,22 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases sshd bench bench-editor
+.PHONY: build dist run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases sshd bench bench-editor
 
+# With -trimpath, builds in other folders share the cache.
 build:
-	CGO_ENABLED=0 go build -o bin/pinflow ./cmd/pinflow
+	CGO_ENABLED=0 go build -trimpath -o bin/pinflow ./cmd/pinflow
+
+DIST ?= dist
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# A tag such as v1.2.0 names a release. Other commits get the last tag, their time and their hash.
+GIT_TAG = git describe --tags --match 'v[0-9]*' 2>/dev/null
+GIT_STAMP = $(shell TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=+git%cd.%h)
+VERSION ?= $(patsubst v%,%,$(or $(shell $(GIT_TAG) --exact-match),$(or $(shell $(GIT_TAG) --abbrev=0),0.0.0)$(GIT_STAMP)))
+
+# For example: make dist TARGETS=linux/amd64 VERSION=1.2.0
+dist:
+	packaging/dist.sh "$(DIST)" "$(VERSION)" $(TARGETS)
 
 run: build
 	bin/pinflow serve --demo
@@ -42,7 +54,7 @@ test-web: web-rig
 
 # The binaries embed the bundle, so they are built after it.
 web-rig: bundle chromium
-	CGO_ENABLED=0 go build -o bin/ ./cmd/pinflow ./examples/embed
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/pinflow ./examples/embed
 
 screenshot:
 	RETAKE=$(CURDIR)/docs/editor.png $(MAKE) test-web ARGS="test/demo.test.ts -t picture"

@@ -11,6 +11,7 @@ require (
 	github.com/expr-lang/expr v1.18.1
 	github.com/fclairamb/ftpserverlib v0.35.2
 	github.com/go-sql-driver/mysql v1.11.0
+	github.com/gofrs/flock v0.13.2
 	github.com/google/uuid v1.6.0
 	github.com/gorilla/websocket v1.5.3
 	github.com/jackc/pgx/v5 v5.14.1

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -40,9 +39,17 @@ type commands struct {
 
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, read, retry, export or discard a server's dead letters."`
 
+	Backup  backupCommand  `cmd:"" help:"Write a backup of a running server or a data folder."`
+	Restore restoreCommand `cmd:"" help:"Put a backup into a data folder."`
+	Compact compactCommand `cmd:"" help:"Shrink the data file of a server that is stopped."`
+
 	LoginLink loginLinkCommand `cmd:"" help:"Print a one-time link that signs you in to the editor."`
 
 	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`
+
+	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`
+	Complete   completeCommand   `cmd:"" hidden:""`
+	About      versionCommand    `cmd:"" name:"version" help:"Print the version, and what it was built for."`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
@@ -116,11 +123,4 @@ func untilSignal() (context.Context, context.CancelFunc) {
 		cancel()
 	})
 	return ctx, restore
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

@@ -120,6 +120,9 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 	if err != nil {
 		return nil, err
 	}
+	if err := noteStore(c.Data, c.Store); err != nil {
+		return nil, err
+	}
 	for _, file := range flowFiles {
 		deployed, err := in.deploy(file)
 		if _, waiting := errors.AsType[*store.RecordsWaitingError](err); waiting {

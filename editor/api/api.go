@@ -66,6 +66,7 @@ func newServer(o Options) *server {
 	s.scheduleRoutes()
 	s.templateRoute()
 	s.auditRoute()
+	s.backupRoute()
 	s.policyRoutes()
 	s.channelRoutes()
 	s.suggestionRoutes()

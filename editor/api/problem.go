@@ -97,6 +97,8 @@ func (s *server) problemOf(err error) *Failure {
 		return failure(http.StatusPreconditionFailed, err.Error())
 	case errors.Is(err, store.ErrPayloadGone):
 		return coded(http.StatusGone, "PAYLOAD_GONE", err.Error())
+	case errors.Is(err, store.ErrUsePgDump):
+		return coded(http.StatusConflict, "USE_PG_DUMP", err.Error())
 	case errors.Is(err, store.ErrBadCursor):
 		return invalid(flows.Problem{Field: "cursor", Message: err.Error()})
 	case errors.Is(err, deploy.ErrNotDeployed), errors.Is(err, engine.ErrGone):

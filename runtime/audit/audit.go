@@ -39,6 +39,8 @@ const (
 	EditState    Action = "edit-state"
 	CancelReplay Action = "cancel-replay"
 
+	Backup Action = "backup"
+
 	SuggestPolicy Action = "suggest-retry-policy"
 
 	EnableEndpoint Action = "enable-endpoint"

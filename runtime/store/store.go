@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"pinflow/engine"
@@ -20,6 +21,9 @@ type Store interface {
 	Cluster
 	// BytesInUse is the size of the pages that hold data. It is cheap.
 	BytesInUse(ctx context.Context) (int64, error)
+	// Backup writes all that was committed at one moment. A slow writer holds up no commit. It gives
+	// an *engine.Refusal if it cannot for now, and ErrUsePgDump, before it writes anything.
+	Backup(ctx context.Context, to io.Writer) error
 	Close() error
 }
 
@@ -29,6 +33,7 @@ var (
 	ErrConflict    = errors.New("it was changed by someone else")
 	ErrPayloadGone = errors.New("the payload is no longer kept")
 	ErrBadCursor   = errors.New("the cursor is not one that this list gave")
+	ErrUsePgDump   = errors.New("the data is in PostgreSQL: back it up with pg_dump, restore it with pg_restore, and compact it with VACUUM")
 )
 
 // Paging asks for a page of a list. Cursor is empty, or the Next of the page before.

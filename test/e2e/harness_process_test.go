@@ -32,10 +32,17 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "pinflow")
-	if output, err := exec.Command("go", "build", "-o", binary, "pinflow/cmd/pinflow").CombinedOutput(); err != nil {
+	if output, err := goBuild(binary, "pinflow/cmd/pinflow").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building pinflow: %v\n%s", err, output))
 	}
 	m.Run()
+}
+
+// goBuild builds as the Makefile does, so that all builds share one cache.
+func goBuild(program, source string) *exec.Cmd {
+	build := exec.Command("go", "build", "-trimpath", "-o", program, source)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return build
 }
 
 // output collects what a process writes, and can be read meanwhile.
@@ -67,7 +74,12 @@ type process struct {
 // launch starts the binary in dir, which is its temporary folder too. The machine's own settings do not reach it.
 func launch(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, command: exec.Command(binary, args...), ended: make(chan struct{})}
+	return launchProgram(t, dir, binary, args...)
+}
+
+func launchProgram(t *testing.T, dir, program string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, command: exec.Command(program, args...), ended: make(chan struct{})}
 	p.command.Dir, p.command.Stdout, p.command.Stderr = dir, &p.stdout, &p.stderr
 	p.command.Env = []string{"TMPDIR=" + dir, "SSL_CERT_FILE=" + filepath.Join(dir, authorityFile)}
 	must(t, p.command.Start())

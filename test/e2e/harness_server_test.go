@@ -17,6 +17,8 @@ type server struct {
 	t     *testing.T
 	dir   string
 	flags []string
+	// commandLine, if there is one, starts the server in place of the built binary.
+	commandLine []string
 	// url changes with each start, as the server takes a free port.
 	url    string
 	token  string
@@ -26,16 +28,24 @@ type server struct {
 // serve starts a server on a new data folder, and waits until it is ready.
 func serve(t *testing.T, flow string, flags ...string) *server {
 	t.Helper()
-	transport := &http.Transport{MaxIdleConnsPerHost: clients}
-	s := &server{t: t, dir: t.TempDir(), flags: flags, client: &http.Client{Transport: transport, Timeout: patience}}
-	t.Cleanup(transport.CloseIdleConnections)
+	s := newServer(t, flags...)
 	writeFile(t, s.dir, "flow.json", flow)
 	s.start()
 	return s
 }
 
+// newServer gives a server that has not been started.
+func newServer(t *testing.T, flags ...string) *server {
+	transport := &http.Transport{MaxIdleConnsPerHost: clients}
+	t.Cleanup(transport.CloseIdleConnections)
+	return &server{t: t, dir: t.TempDir(), flags: flags, client: &http.Client{Transport: transport, Timeout: patience}}
+}
+
 // launch starts another process with the server's command line.
 func (s *server) launch() *process {
+	if s.commandLine != nil {
+		return launchProgram(s.t, s.dir, s.commandLine[0], s.commandLine[1:]...)
+	}
 	return launch(s.t, s.dir, append([]string{"serve", "--listen", "127.0.0.1:0", "flow.json"}, s.flags...)...)
 }
 

@@ -55,12 +55,12 @@ func TestAFolderInUseIsRefused(t *testing.T) {
 	})
 }
 
-func TestANewFolderHoldsOnePrivateFile(t *testing.T) {
+func TestANewFolderHoldsOnlyItsPrivateFileAndLock(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "data")
 	openQueue(t, dir)
 	names, err := filepath.Glob(filepath.Join(dir, "*"))
 	check(t, err)
-	if len(names) != 1 {
+	if len(names) != 2 {
 		t.Fatalf("the folder holds %v", names)
 	}
 	for _, name := range append(names, dir) {

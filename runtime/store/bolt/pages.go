@@ -15,6 +15,9 @@ const (
 	pageHeaderSize = 16 // id (8), kind (2), count (2), further pages (4)
 	elementSize    = 16 // branch: offset, key size, child (8); leaf: flags, offset, key size, value size
 	headerSize     = 56 // of the file, in its first two pages; a checksum follows
+	freelistAt     = 32 // in such a header, the first page of the list of free ones
+	commitAt       = 48 // and the number of its commit
+	noFreelist     = 1<<64 - 1
 	branchPage     = 1
 	leafPage       = 2
 	bucketFlag     = 1
@@ -40,14 +43,30 @@ func headersWhole(tx *bbolt.Tx) bool {
 
 // checkPages visits every page in use, as bbolt's own scan does, but where
 // damage can be survived. An offset out of bounds panics, so it needs guard.
-func checkPages(tx *bbolt.Tx) error {
+func checkPages(tx *bbolt.Tx) (used []bool, err error) {
 	info := tx.DB().Info()
 	check := pageCheck{
 		file: mapped(tx),
 		size: uint64(info.PageSize),
 		seen: make([]bool, tx.Size()/int64(info.PageSize)),
 	}
-	return check.tree(uint64(tx.Cursor().Bucket().Root()), nil, nil)
+	return check.seen, check.tree(uint64(tx.Cursor().Bucket().Root()), nil, nil)
+}
+
+// markOwnPages adds what bbolt needs beside the tree: the two headers, and the list of free pages if it was written.
+func markOwnPages(tx *bbolt.Tx, used []bool) {
+	file, size := mapped(tx), uint64(tx.DB().Info().PageSize)
+	for page := range uint64(2) {
+		used[page] = true
+		header := file[page*size+pageHeaderSize:]
+		list := native.Uint64(header[freelistAt:])
+		if native.Uint64(header[commitAt:]) != uint64(tx.ID()) || list == noFreelist {
+			continue
+		}
+		for part := range 1 + uint64(native.Uint32(file[list*size+12:])) {
+			used[list+part] = true
+		}
+	}
 }
 
 type pageCheck struct {

@@ -37,8 +37,11 @@ const (
 // Store implements store.Store. It runs no goroutine of its own.
 type Store struct {
 	db     *bbolt.DB
+	folder folder
 	path   string
 	claims claims
+
+	backingUp sync.Mutex
 
 	// writing is held until the claims know what a transaction did.
 	writing sync.Mutex
@@ -174,5 +177,5 @@ func (s *Store) Close() error {
 		}
 		return nil
 	})
-	return errors.Join(err, s.db.Close())
+	return errors.Join(err, s.db.Close(), s.folder.release())
 }

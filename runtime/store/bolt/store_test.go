@@ -82,6 +82,7 @@ func leaveLongFreelist(t testing.TB, s *Store, holder engine.NodeKey) {
 func crash(t testing.TB, s *Store) {
 	s.closing = true
 	check(t, s.db.Close())
+	check(t, s.folder.release())
 }
 
 func TestWorksOnAFakeClock(t *testing.T) {
