@@ -62,7 +62,7 @@ func (op documented) admits(role auth.Role) bool {
 
 var (
 	pathParameter = regexp.MustCompile(`\{\w+\}`)
-	forAdmins     = regexp.MustCompile(`^/api/(users|invitations|tokens)`)
+	forAdmins     = regexp.MustCompile(`^/api/(users|invitations|tokens|backup)`)
 	// harmless are the calls that only compute, though they are no GET.
 	harmless = []string{"testPolicy", "previewSchedule"}
 )

@@ -134,6 +134,7 @@ var permissions = map[string]needs{
 	"listAudit":  {auth.ViewAudit},
 	"getMetrics": {auth.ViewMetrics},
 
+	"takeBackup":       {auth.ManageServer},
 	"putAIProvider":    {auth.ManageServer},
 	"deleteAIProvider": {auth.ManageServer},
 
