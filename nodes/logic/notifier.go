@@ -26,7 +26,7 @@ type notifierConfig struct {
 func Notifier() *engine.NodeType {
 	return engine.Define(flows.NodeType{
 		Name: "notifier", Title: "Notifier", Group: "Reliability", Icon: "bell",
-		Summary: "Tells people through a channel, without flooding them.",
+		Summary: "Tells people by Slack, Teams or email, without flooding them.",
 		Help: "Sends a message through a notification channel, and passes the record on unchanged. The record does not wait for the message.\n\n" +
 			"Behind `MaxRetries`, `GaveUp` or `Catch`, the message reports the error with no further settings.\n\n" +
 			"After a message, further ones are held back for a few minutes. The next message says how many there were.",

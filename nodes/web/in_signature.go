@@ -2,7 +2,7 @@ package web
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // sound inside an HMAC, and some senders have nothing else
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"

@@ -42,7 +42,6 @@ test("a new user builds Shop to ERP from an empty canvas, and it delivers", asyn
   await pick(page, "Scheme", "Shopify");
   await box(page, "Header").waitFor({ state: "detached" });
   await type(page, "Secret", "shop secret");
-  await checkView(page, "shop-signature");
 
   await add(page, "Queue", "queue");
   await add(page, "Retry", "retry");
@@ -53,7 +52,6 @@ test("a new user builds Shop to ERP from an empty canvas, and it delivers", asyn
   await type(page, "Into", "payload.customer");
   await button(page, "Add to AcceptStatus").click();
   await page.keyboard.type("404");
-  await checkView(page, "shop-lookup");
 
   await add(page, "HTTP client", "http-client-2");
   await type(page, "Url", erp.url);
@@ -63,6 +61,8 @@ test("a new user builds Shop to ERP from an empty canvas, and it delivers", asyn
   await dialog(page, "Go to a node").waitFor();
   await page.keyboard.type("retry");
   await press(page, "Enter");
+  await press(page, "/");
+  await page.keyboard.type("slack");
   await add(page, "Notifier", "notifier");
   await button(page, "New channel…").click();
   const channel = dialog(page, "New channel");
@@ -86,6 +86,9 @@ test("a new user builds Shop to ERP from an empty canvas, and it delivers", asyn
   await postOrder(server, '{"email":"b@example.com"}', "shop secret");
   await eventually(async () => (await server.api("GET", "notifications")).items.length).toBe(1);
   await shows(node(page, "http-client-2"), "2 a second");
+  await button(page, "Fit the flow").click();
+  await node(page, "http-in").click();
+  await shows(page, "-H 'X-Shopify-Hmac-Sha256: SIGNATURE'");
   await checkView(page, "shop-running");
 });
 

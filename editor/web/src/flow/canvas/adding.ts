@@ -70,8 +70,8 @@ export function spotBySelection(types: NodeTypes, view: View, type?: NodeType): 
   const { flow, selection } = useDraft.getState();
   const shape = selectedShape(types);
   if (shape && type?.inputs.length !== 0) {
-    const free = shape.outputs.find((pin) => !pin.missing && !pin.failure && !isWired(flow, shape.id, pin.name));
-    return spotAfter(view, shape.id, free?.name);
+    const free = shape.outputs.filter((pin) => !pin.missing && !isWired(flow, shape.id, pin.name));
+    return spotAfter(view, shape.id, (free.find((pin) => !pin.failure) ?? free[0])?.name);
   }
   const boxes = view.boxes();
   const into = selection.nodes.length === 0 ? findWire(flow, selection.wires[0]) : undefined;
