@@ -80,7 +80,10 @@ func (r *reading) read(ctx context.Context, scope *expression.Scope) error {
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(r.feed(ctx, rows), r.save()); err != nil || !r.ownsRun {
+	if err = r.feed(ctx, rows); err != nil && r.cursor == "" {
+		return err // the next call reads these rows again, and counts them then
+	}
+	if err = cmp.Or(err, r.save()); err != nil || !r.ownsRun {
 		return err
 	}
 	if err := r.inlet.EndRun(ctx, r.run); err != nil {
@@ -148,7 +151,7 @@ func (r *reading) feed(ctx context.Context, rows *spool) error {
 			return err
 		}
 		r.passed(value, mark)
-		if time.Since(saved) < saveEvery {
+		if r.cursor == "" || time.Since(saved) < saveEvery {
 			return nil
 		}
 		defer func() { saved = time.Now() }()
