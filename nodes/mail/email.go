@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	gomail "github.com/wneessen/go-mail"
 
@@ -37,13 +38,30 @@ func Email(breakers *breaker.Set) *engine.NodeType {
 		Traits:  flows.Traits{Delivers: true, Connects: true, ChannelOnly: true},
 	}, func(route Route, setup *engine.Setup) (engine.Node, error) {
 		s, err := newSender(route, breakers)
-		return &emailNode{s, setup}, err
+		return &emailNode{sender: s, setup: setup}, err
 	})
 }
 
 type emailNode struct {
 	*sender
 	setup *engine.Setup
+
+	mu      sync.Mutex
+	refused []string
+}
+
+// Shortfall implements notify.Partial.
+func (n *emailNode) Shortfall() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return strings.Join(n.refused, "; ")
+}
+
+func (n *emailNode) skip(refusal *record.Error) {
+	n.setup.Log.Warn().Msg(refusal.Message)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.refused = append(n.refused, refusal.Message)
 }
 
 func (n *emailNode) Handle(h *engine.Hop, r record.Record) error {
@@ -62,7 +80,7 @@ func (n *emailNode) Handle(h *engine.Hop, r record.Record) error {
 	}
 	if !m.Test {
 		// One closed or full mailbox must not keep an alert from the others.
-		l.skip = func(refusal *record.Error) { n.setup.Log.Warn().Msg(refusal.Message) }
+		l.skip = n.skip
 	}
 	colour := brand.DefaultColour
 	if b, found := engine.Service[*brand.Brand](n.setup); found {

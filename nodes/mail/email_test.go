@@ -5,7 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"pinflow/engine"
+	"pinflow/nodes/breaker"
+	"pinflow/nodes/nodetest"
 	"pinflow/runtime/notify"
+	"pinflow/runtime/store"
 )
 
 func payloadOf(m notify.Message) string {
@@ -42,4 +46,22 @@ func TestAnAlertReachesThoseWhoAreLeft(t *testing.T) {
 
 func TestTheButtonCanBeReadInAnyColour(t *testing.T) {
 	equal(t, inkOn("#ffd43b")+inkOn("#3b5bdb")+inkOn("#000000"), "#000000#ffffff#ffffff")
+}
+
+func TestASendNamesWhoWasRefused(t *testing.T) {
+	server, f := newMailServer(t, startTLS), nodetest.New(t, Email(&breaker.Set{}))
+	config, _ := json.Marshal(server.login(settings{"To": "gone@example.com, ops@example.com"}))
+	n := f.Runtime.Notify
+	_, err := n.Channels.Save(t.Context(), "ops", notify.Channel{Name: "Ops", Type: "email", Config: config}, store.AnyVersion)
+	must(t, err)
+	alert := func(_ *engine.Cells, then *engine.Unit) { n.Stage(then, "ops", notify.Alert{}) }
+	_, err = f.Runtime.Store.Commit(t.Context(), []*engine.Unit{{Conditions: []engine.Condition{alert}}})
+	must(t, err)
+	f.Restart()
+	n = f.Runtime.Notify
+	must(t, n.Settle(t.Context()))
+	sends, err := n.Recent(t.Context(), notify.Sends{}, store.Paging{Limit: 1})
+	must(t, err)
+	equal(t, sends.Items[0].State, notify.Sent)
+	contains(t, sends.Items[0].Error, "550", "gone@example.com")
 }

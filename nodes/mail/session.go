@@ -138,7 +138,7 @@ func (l *letter) transmit(session *smtp.Client) (step string, err error) {
 // refusal is a BadResult for a permanent reply, and an Error for one that asks to try later.
 func (l *letter) refusal(step string, reply *textproto.Error) *record.Error {
 	text := record.Cut(l.scope.Redact(reply.Msg), maxReplyText)
-	failure := record.Failed(record.TypeSMTP, "%d: %s refused %s: %s", reply.Code, l.server, step, text)
+	failure := record.Failed(record.TypeSMTP, "%d: %s refused %s: %s", reply.Code, l.server, l.scope.Redact(step), text)
 	failure.Status, failure.Body = reply.Code, text
 	if reply.Code >= 500 {
 		failure.Kind, failure.Type = record.KindBadResult, record.TypeBadResult

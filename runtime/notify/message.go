@@ -65,6 +65,12 @@ type Paced interface {
 	MessagesPerSecond() float64
 }
 
+// Partial is a channel's node that can succeed without reaching everyone. A node is built for one send.
+type Partial interface {
+	// Shortfall says who was not reached and why, or is empty.
+	Shortfall() string
+}
+
 // ErrorText gives an error as a message shows it.
 func ErrorText(failure *record.Error) string {
 	if failure == nil {

@@ -81,15 +81,16 @@ func (c courier) Carry(ctx context.Context, e *engine.Entry, unit *engine.Unit) 
 		return true
 	}
 	failure := record.Failed(record.TypeFlow, "the channel no longer exists")
+	var shortfall string
 	to, exists := c.Channels.find(p.Send.Channel)
 	if exists {
-		failure = c.deliver(ctx, to, &p, c.options.PublicURL)
+		shortfall, failure = c.deliver(ctx, to, &p, c.options.PublicURL)
 	}
 	if failure != nil && ctx.Err() != nil {
 		return false
 	}
 	send := &p.Send
-	send.Tries, send.Error = send.Tries+1, record.Cut(ErrorText(failure), maxNoted)
+	send.Tries, send.Error = send.Tries+1, record.Cut(cmp.Or(ErrorText(failure), shortfall), maxNoted)
 	switch {
 	case failure == nil:
 		send.State = Sent
@@ -115,7 +116,7 @@ func (c courier) wait(tries int, failure *record.Error) time.Duration {
 }
 
 // deliver tries a parcel once.
-func (n *Notifications) deliver(ctx context.Context, to Saved, p *parcel, linkBase string) *record.Error {
+func (n *Notifications) deliver(ctx context.Context, to Saved, p *parcel, linkBase string) (shortfall string, failure *record.Error) {
 	// The id gives the idempotency key, which is so the same for each try.
 	r := record.Record{ID: p.Send.ID, Payload: p.Document, JSON: true, ContentType: record.JSONType}
 	r.Meta, _ = json.Marshal(struct {
@@ -128,9 +129,9 @@ func (n *Notifications) deliver(ctx context.Context, to Saved, p *parcel, linkBa
 		count, _ := json.Marshal(p.Send.Suppressed)
 		r.Payload, _ = jsonedit.Set(r.Payload, jsonedit.Path{jsonedit.Key("SuppressedSinceLast")}, count) // it is a Result
 	}
-	perSecond, failure := n.Channels.send(ctx, &to.Value, r)
-	n.rates.Store(to.ID, perSecond)
-	return failure
+	told, failure := n.Channels.send(ctx, &to.Value, r)
+	n.rates.Store(to.ID, told.perSecond)
+	return told.shortfall, failure
 }
 
 func (p *parcel) message(linkBase string) Message {
@@ -168,5 +169,6 @@ func (n *Notifications) Test(ctx context.Context, to Saved, origin string) *reco
 	})
 	p.Send.stamp(time.Now())
 	p.Send.Exchange = p.Send.ID // for a config that reads meta.xchangeid
-	return n.deliver(ctx, to, &p, cmp.Or(n.options.PublicURL, origin))
+	_, refusal := n.deliver(ctx, to, &p, cmp.Or(n.options.PublicURL, origin))
+	return refusal
 }

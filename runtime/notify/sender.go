@@ -96,21 +96,26 @@ func ownFields(problems flows.Problems) (own flows.Problems) {
 	return own
 }
 
+// receipt is what a channel's node says of a send, if it is Paced or Partial.
+type receipt struct {
+	perSecond float64
+	shortfall string
+}
+
 // send builds a channel's node anew, so that it has today's globals and secrets, and gives it one record.
-// It also gives the rate of a node that is Paced.
-func (s *sender) send(ctx context.Context, channel *Channel, r record.Record) (perSecond float64, failure *record.Error) {
+func (s *sender) send(ctx context.Context, channel *Channel, r record.Record) (told receipt, failure *record.Error) {
 	flow, problems := s.read(channel.file(), values.Cleaned{})
 	if problems != nil {
-		return 0, record.AsError(problems)
+		return told, record.AsError(problems)
 	}
 	graph, err := s.catalogue.Compile(flow, s.env)
 	if err != nil {
 		problems, _ = errors.AsType[flows.Problems](err)
-		return 0, record.AsError(ownFields(problems))
+		return told, record.AsError(ownFields(problems))
 	}
 	defer graph.Close()
 	if paced, ok := graph.Node(channelNode).(Paced); ok {
-		perSecond = paced.MessagesPerSecond()
+		told.perSecond = paced.MessagesPerSecond()
 	}
 	h := graph.Begin(ctx)
 	failure = h.RunSource(graph.Output(startNode), r).Error
@@ -120,5 +125,8 @@ func (s *sender) send(ctx context.Context, channel *Channel, r record.Record) (p
 			failure = record.Failed(record.TypeIO, "%v", err)
 		}
 	}
-	return perSecond, failure
+	if partial, ok := graph.Node(channelNode).(Partial); ok {
+		told.shortfall = partial.Shortfall()
+	}
+	return told, failure
 }

@@ -35,7 +35,7 @@ type Send struct {
 	Exchange    record.ID `json:"exchange,omitzero"`
 	State       State     `json:"state" enum:"Waiting,Sent,Failed,HeldBack"`
 	Tries       int       `json:"tries,omitempty"`
-	Error       string    `json:"error,omitempty" doc:"Why the last try failed."`
+	Error       string    `json:"error,omitempty" doc:"Why the last try failed. With Sent: who did not get it."`
 	Suppressed  int64     `json:"suppressed,omitempty" doc:"HeldBack: how many the row stands for. Otherwise: how many the message said were held back."`
 }
 

@@ -10,15 +10,20 @@ import { Time } from "../../ui/Time";
 
 type Send = Schemas["Send"];
 
-export const sendStates: Record<Send["state"], { title: string; tone: Tone }> = {
+const sendStates: Record<Send["state"], { title: string; tone: Tone }> = {
   Waiting: { title: "Sending", tone: "accent" },
   Sent: { title: "Sent", tone: "good" },
   Failed: { title: "Failed", tone: "bad" },
   HeldBack: { title: "Held back", tone: "neutral" },
 };
 
-function State({ state, suppressed }: Send) {
-  const { title, tone } = sendStates[state];
+export function outcomeOf({ state, error }: Send): { title: string; tone: Tone } {
+  return state === "Sent" && error ? { title: "Partly sent", tone: "warn" } : sendStates[state];
+}
+
+function State(send: Send) {
+  const { state, suppressed } = send;
+  const { title, tone } = outcomeOf(send);
   return <Badge tone={tone}>{state === "HeldBack" && suppressed ? `${count(suppressed)} held back` : title}</Badge>;
 }
 

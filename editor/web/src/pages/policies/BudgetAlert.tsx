@@ -6,7 +6,7 @@ import { Dialog } from "../../ui/Dialog";
 import { ErrorNotice } from "../../ui/Notice";
 import { useMay } from "../../ui/permissions";
 import { channelListQuery } from "../channels/calls";
-import { sendStates } from "../channels/RecentSends";
+import { outcomeOf } from "../channels/RecentSends";
 import { refreshPolicies } from "./calls";
 import { AlertRoute, type Route } from "./group/AlertRoute";
 import type { Usage } from "./model";
@@ -28,8 +28,8 @@ export function BudgetAlert({ usage }: { usage: Usage }) {
         {name}
       </button>
       {last ? (
-        <span className={`budget-alert-state tone-${sendStates[last.state].tone}`} title={last.error}>
-          {sendStates[last.state].title}
+        <span className={`budget-alert-state tone-${outcomeOf(last).tone}`} title={last.error}>
+          {outcomeOf(last).title}
         </span>
       ) : (
         level && <span className="muted">Set by the {level.toLowerCase()}</span>
