@@ -90,6 +90,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if r.Webhooks, err = webhook.Open(ctx, o.Store, r.Values, r.Notify, o.Log); err != nil {
 		return nil, err
 	}
+	r.Webhooks.MaxHeldBytes = o.MaxDiskBytes / 3
 	r.schedules = schedule.New(o.Store, o.Schedules)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
 	r.Flows, err = deploy.Start(ctx, deploy.Options{

@@ -22,7 +22,7 @@ type webhookConfig struct {
 	Envelope  bool            `default:"true" help:"Send the payload as data, beside type and occurredAt. Without it, the payload goes alone."`
 	History   string          `default:"All" choices:"Failures,All" advanced:"true" help:"All also keeps an exchange for each delivery that succeeds at once, so that it can be replayed."`
 	Workers   int             `default:"16" min:"1" max:"1024" advanced:"true" help:"How many deliveries to one endpoint are under way at the same time."`
-	MaxSize   int64           `default:"10000000" min:"1" advanced:"true" help:"How many deliveries may wait, for all endpoints together. While it is full, HTTP callers get 503 and other sources wait."`
+	MaxSize   int64           `default:"10000000" min:"1" advanced:"true" help:"How many deliveries may wait, for all endpoints together but the stopped ones. While it is full, HTTP callers get 503 and other sources wait."`
 }
 
 // Webhook is the node type webhook.

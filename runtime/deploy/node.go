@@ -25,6 +25,7 @@ type node struct {
 	workers *queue.Workers
 	// waiting counts committed entries, and staged those on their way to a commit.
 	waiting, staged atomic.Int64
+	stopped         stoppedTracks
 
 	written  writtenFiles
 	calledBy keyLocks
@@ -57,7 +58,7 @@ func (n *node) level() int64 { return n.staged.Load() + n.waiting.Load() }
 
 func (n *node) full() bool {
 	p := n.plan.Load()
-	return p != nil && n.level() >= p.holding.MaxSize
+	return p != nil && n.level() >= p.holding.MaxSize && !n.roomBesideStopped(p)
 }
 
 func (p *plan) roomAhead() bool {

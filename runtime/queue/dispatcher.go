@@ -19,6 +19,8 @@ const (
 	claimRetryPause = time.Second
 	// longestSleep bounds how late an entry runs when the wall clock jumps ahead.
 	longestSleep = time.Minute
+	// sharedWorkers are split evenly among the tracks that are at work, since each hop may hold a connection.
+	sharedWorkers = 2048
 )
 
 // dispatcher is the goroutine that claims a track's entries and hands them to free workers.
@@ -71,7 +73,9 @@ func (d *dispatcher) poke() {
 func (d *dispatcher) work() {
 	for e := range d.jobs {
 		d.host.Run(e)
-		d.busy.Add(-1)
+		if d.busy.Add(-1) == 0 {
+			d.working.Add(-1)
+		}
 		d.poke()
 	}
 }
@@ -116,7 +120,9 @@ func (d *dispatcher) step() (wait pause, started bool) {
 		d.nextDue.Store(0)
 		return pause{}, false
 	}
-	if int(d.busy.Load()) >= holding.Workers {
+	// A track always has one worker, so those that hang stop no other.
+	share := max(sharedWorkers/max(d.working.Load(), 1), 1)
+	if int(d.busy.Load()) >= min(holding.Workers, int(share)) {
 		return pause{}, false
 	}
 	if d.reorder.Load() && d.reorder.Swap(false) {
@@ -131,7 +137,11 @@ func (d *dispatcher) step() (wait pause, started bool) {
 	if until := d.pace(holding.RatePerSecond); !until.IsZero() {
 		return pause{until: until}, false
 	}
-	if d.busy.Add(1) > d.spawned {
+	busy := d.busy.Add(1)
+	if busy == 1 {
+		d.working.Add(1)
+	}
+	if busy > d.spawned {
 		d.spawned++
 		d.running.Go(d.work)
 	}

@@ -34,6 +34,8 @@ type Workers struct {
 	running *sync.WaitGroup
 	closing chan struct{}
 	holds   atomic.Int32
+	// working counts the tracks that have a hop under way.
+	working atomic.Int32
 
 	// main serves the track with no name, and others maps the other names to their dispatchers.
 	main     *dispatcher

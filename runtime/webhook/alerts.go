@@ -33,10 +33,12 @@ func stopped(e *Endpoint, delivery *engine.Entry) news {
 	return news{"WebhookDeliveryStopped", "Webhook delivery stopped", "The endpoint keeps failing, and gets nothing until someone re-enables it. " + fate, delivery.Last}
 }
 
-func overflowed(e *Endpoint) news {
-	return news{kind: "WebhookEventsSkipped", title: "Webhook events skipped", text: fmt.Sprintf(
-		"The stopped endpoint has reached its limit of %d kept events. Newer ones are lost to it until someone re-enables it.", e.MaxHeld,
-	)}
+func overflowed(e *Endpoint, noRoom bool) news {
+	cause := fmt.Sprintf("The stopped endpoint has reached its limit of %d kept events.", e.MaxHeld)
+	if noRoom {
+		cause = "The events that are kept for stopped endpoints have filled their share of the disk limit."
+	}
+	return news{kind: "WebhookEventsSkipped", title: "Webhook events skipped", text: cause + " Newer ones are lost to this endpoint until someone re-enables it."}
 }
 
 // alertDocument is what a channel that writes no message gets.

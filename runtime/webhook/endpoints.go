@@ -43,6 +43,8 @@ type Endpoints struct {
 	// Deliveries must be set before an endpoint is changed.
 	Deliveries Deliveries
 	Alerts     notify.Alerts
+	// MaxHeldBytes bounds what is kept for all stopped endpoints, so that they cannot fill the store. Zero is no bound.
+	MaxHeldBytes int64
 
 	store    store.Store
 	values   *values.Values
@@ -224,6 +226,9 @@ func (all *Endpoints) Remove(ctx context.Context, id string, expect store.Versio
 		if err := all.Deliveries.PurgeTrack(ctx, id); err != nil {
 			return 0, err
 		}
+	}
+	if err := all.commit(ctx, releaseHeld(id)); err != nil {
+		return 0, err
 	}
 	if err := all.registry.Delete(ctx, id, expect, healthDeletion(id)); err != nil {
 		return 0, err

@@ -40,6 +40,26 @@ type health struct {
 	AlertedAt time.Time `json:"alertedAt,omitzero"`
 	// Overflowed says that the alert for passing MaxHeld has gone out.
 	Overflowed bool `json:"overflowed,omitempty"`
+	// HeldBytes is this endpoint's part of heldBytesCell.
+	HeldBytes int64 `json:"heldBytes,omitempty"`
+}
+
+// heldBytesCell has the size of the events that are kept for all stopped endpoints.
+var heldBytesCell = engine.Cell{Kind: "webhook-held", ID: "bytes"}
+
+// releaseHeld gives an endpoint's part of MaxHeldBytes back.
+func releaseHeld(id string) engine.Condition {
+	return func(cells *engine.Cells, _ *engine.Unit) {
+		if size := engine.Read[health](cells, healthCell(id)).HeldBytes; size > 0 {
+			*engine.Edit[int64](cells, heldBytesCell) -= size
+			engine.Edit[health](cells, healthCell(id)).HeldBytes = 0
+		}
+	}
+}
+
+func (all *Endpoints) commit(ctx context.Context, conditions ...engine.Condition) error {
+	_, err := all.store.Commit(context.WithoutCancel(ctx), []*engine.Unit{{Conditions: conditions}})
+	return err
 }
 
 func healthCell(id string) engine.Cell { return engine.Cell{Kind: healthKind, ID: id} }
@@ -65,7 +85,7 @@ func (all *Endpoints) Enable(ctx context.Context, id string) error {
 		h := engine.Edit[health](cells, healthCell(id))
 		*h = health{Health: Health{Skipped: h.Skipped, LastError: h.LastError, LastFailureAt: h.LastFailureAt}}
 	}
-	if _, err := all.store.Commit(context.WithoutCancel(ctx), []*engine.Unit{{Conditions: []engine.Condition{reset}}}); err != nil {
+	if err := all.commit(ctx, releaseHeld(id), reset); err != nil {
 		return err
 	}
 	all.follow(id)

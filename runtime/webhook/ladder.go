@@ -15,6 +15,8 @@ const (
 	quietFor = 24 * time.Hour
 	// lastErrorRunes keeps the cell small, which each failure writes.
 	lastErrorRunes = 500
+	// entryOverhead is about what the store needs for a delivery beside its record.
+	entryOverhead = 256
 )
 
 // Ladder is the endpoints as one node uses them: it stages deliveries, and decides on those that fail.
@@ -53,15 +55,17 @@ func (l *Ladder) Stage(h *engine.Hop, eventType string, now time.Time, recordFor
 func (l *Ladder) holdOrSkip(e *Endpoint, delivery engine.Entry) engine.Condition {
 	return func(cells *engine.Cells, then *engine.Unit) {
 		if engine.Read[health](cells, healthCell(e.ID)).degraded() {
-			h := engine.Edit[health](cells, healthCell(e.ID))
-			if e.WhenStopped == Skip || h.Held >= e.MaxHeld {
+			h, size := engine.Edit[health](cells, healthCell(e.ID)), int64(len(delivery.Record.Payload)+len(delivery.Record.Meta)+entryOverhead)
+			noRoom := l.MaxHeldBytes > 0 && *engine.Read[int64](cells, heldBytesCell)+size > l.MaxHeldBytes
+			if e.WhenStopped == Skip || h.Held >= e.MaxHeld || noRoom {
 				if h.Skipped++; e.WhenStopped == Hold && !h.Overflowed {
 					h.Overflowed = true
-					l.alert(then, e, h, overflowed(e))
+					l.alert(then, e, h, overflowed(e, noRoom))
 				}
 				return
 			}
-			h.Held++
+			h.Held, h.HeldBytes = h.Held+1, h.HeldBytes+size
+			*engine.Edit[int64](cells, heldBytesCell) += size
 		}
 		then.Entries = append(then.Entries, delivery)
 		then.Counts = append(then.Counts, engine.Count{Node: delivery.Holder, Counts: engine.Counts{Entered: 1}})
