@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-
-	"pinflow/engine/record"
 )
 
 // Driver is the Inlet of a source that stages more than its hops' results, as a schedule does.
@@ -14,19 +12,14 @@ type Driver interface {
 	Drive(ctx context.Context, pin string, fill func(h *Hop, out *Output) error) error
 	// Decide commits a condition, and waits for that. It works while the source is being stopped, too.
 	Decide(condition Condition) error
-	// EndWatches tells the RunWatchers behind Output of a run's end: all, or only those that have rows of it.
-	EndWatches(ctx context.Context, run record.ID, all bool) error
+	// EndWatches tells the RunWatchers behind Output of a run's end.
+	EndWatches(end RunEnd) error
 	// Changed gives a channel that closes at the next commit.
 	Changed() <-chan struct{}
 }
 
 // ErrCutShort, as the cause that ends the context given to Drive, interrupts its hop at once.
 var ErrCutShort = errors.New("the hop was cut short")
-
-// RowKeeper is a RunWatcher that acts even for a run without rows, and can say whether it has any.
-type RowKeeper interface {
-	HasRows(run record.ID) (bool, error)
-}
 
 // Pin gives an output pin that a node of the graph asked for when it was built.
 func (g *Graph) Pin(id, pin string) *Output { return g.nodes[id].outputs[pin] }

@@ -78,7 +78,18 @@ type Injector interface {
 // RunWatcher is a node that acts once all records of a source's run are settled.
 type RunWatcher interface {
 	// EndRun may be called again for the same run after a crash.
-	EndRun(run record.ID) error
+	EndRun(end RunEnd) error
+}
+
+// RunEnd says how a run has ended.
+type RunEnd struct {
+	Run record.ID
+	// Oldest is the source's oldest run that may be open, since runs end in any order. It is Run if no older one is.
+	Oldest record.ID
+	// Received says that the run read all that was new, and so has a result even if no row is left of it.
+	Received bool
+	// Failed says that rows may be missing.
+	Failed bool
 }
 
 // RunSource is a source that reads in runs.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type ledger struct {
 	Ended []record.ID `json:"ended,omitempty"`
 	// Horizon is the newest run that has left Ended. Ids sort by time, so it stands for all older ones.
 	Horizon record.ID `json:"horizon,omitzero"`
+	// Overtaken has the files that were put in place while an older run was open, each with the run that did so.
+	Overtaken map[string]record.ID `json:"overtaken,omitempty"`
 }
 
 // openRun says how to find a run's temporary files, whatever the node's settings have become.
@@ -41,7 +44,7 @@ type openRun struct {
 }
 
 func recallLedger(inlet engine.Inlet) (*ledger, error) {
-	l := &ledger{}
+	l := &ledger{Overtaken: map[string]record.ID{}}
 	return l, recallJSON(inlet, ledgerKey, l)
 }
 
@@ -53,15 +56,25 @@ func (l *ledger) save(inlet engine.Inlet) error {
 	return inlet.Remember(ledgerKey, value)
 }
 
-func (l *ledger) hasEnded(run record.ID) bool {
-	isOpen := slices.ContainsFunc(l.Open, func(o openRun) bool { return o.Run == run })
-	return slices.Contains(l.Ended, run) || !isOpen && bytes.Compare(run[:], l.Horizon[:]) <= 0
+func older(a, b record.ID) bool { return bytes.Compare(a[:], b[:]) < 0 }
+
+func (l *ledger) isOpen(run record.ID) bool {
+	return slices.ContainsFunc(l.Open, func(o openRun) bool { return o.Run == run })
 }
 
-// HasRows implements engine.RowKeeper. A run that has ended may still have files to put in place.
-func (n *outNode) HasRows(run record.ID) (bool, error) {
-	l, err := recallLedger(n.inlet)
-	return n.stdout != nil || slices.Contains(l.Ended, run) || slices.ContainsFunc(l.Open, func(o openRun) bool { return o.Run == run }), err
+func (l *ledger) hasEnded(run record.ID) bool {
+	return slices.Contains(l.Ended, run) || !l.isOpen(run) && !older(l.Horizon, run)
+}
+
+// claim gives a file to a run, unless a newer run has it already.
+func (l *ledger) claim(name string, end engine.RunEnd) bool {
+	if older(end.Run, l.Overtaken[keyOf(name)]) {
+		return false
+	}
+	if older(end.Oldest, end.Run) {
+		l.Overtaken[keyOf(name)] = end.Run
+	}
+	return true
 }
 
 // open reports whether the run is new to the ledger.
@@ -73,14 +86,17 @@ func (l *ledger) open(run openRun) bool {
 	return true
 }
 
-func (l *ledger) end(run record.ID) {
+func (l *ledger) end(end engine.RunEnd) {
+	run := end.Run
+	maps.DeleteFunc(l.Overtaken, func(_ string, by record.ID) bool { return !older(end.Oldest, by) })
 	l.Open = slices.DeleteFunc(l.Open, func(o openRun) bool { return o.Run == run })
 	if !slices.Contains(l.Ended, run) {
 		l.Ended = append(l.Ended, run)
 	}
 	if len(l.Ended) > ledgerRuns {
-		if oldest := l.Ended[0]; bytes.Compare(oldest[:], l.Horizon[:]) > 0 {
-			l.Horizon = oldest
+		// A run that is open must not seem to have ended, although none of its rows has come yet.
+		if first := l.Ended[0]; older(l.Horizon, first) && older(first, end.Oldest) {
+			l.Horizon = first
 		}
 		l.Ended = l.Ended[1:]
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"pinflow/engine"
 	"pinflow/engine/record"
 )
 
@@ -46,7 +47,7 @@ func TestALedgerStaysSmallAndKnowsEveryRun(t *testing.T) {
 			t.Fatalf("run %d has ended before it began", i)
 		}
 		l.open(openRun{Run: run})
-		l.end(run)
+		l.end(engine.RunEnd{Run: run, Oldest: run})
 		runs = append(runs, run)
 	}
 	for i, run := range runs {
@@ -56,5 +57,16 @@ func TestALedgerStaysSmallAndKnowsEveryRun(t *testing.T) {
 	}
 	if l.hasEnded(slow) || len(l.Open) != 1 || len(l.Ended) != ledgerRuns {
 		t.Errorf("slow has ended: %v; %d open, %d ended", l.hasEnded(slow), len(l.Open), len(l.Ended))
+	}
+}
+
+func TestARunWhoseRowsAllWaitHasNotEnded(t *testing.T) {
+	var l ledger
+	slow := record.NewID(time.Unix(1e9, 0))
+	for i := range 2 * ledgerRuns {
+		l.end(engine.RunEnd{Run: record.NewID(time.Unix(int64(1e9+1+i), 0)), Oldest: slow})
+	}
+	if l.hasEnded(slow) {
+		t.Error("its rows would be added to a newer run's file")
 	}
 }

@@ -144,12 +144,12 @@ func (n *outNode) locate(given string) (destination, error) {
 }
 
 // EndRun completes what was written for a run.
-func (n *outNode) EndRun(run record.ID) error {
+func (n *outNode) EndRun(end engine.RunEnd) error {
 	switch {
 	case n.stdout != nil:
-		return n.folder.stdout.endRun(n.stdout, run)
+		return n.folder.stdout.endRun(n.stdout, end.Run)
 	case n.replaces:
-		return n.endResult(run)
+		return n.endResult(end)
 	}
 	return nil
 }

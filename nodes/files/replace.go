@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
+	"pinflow/engine"
 	"pinflow/engine/record"
 )
 
@@ -97,41 +99,54 @@ func (n *outNode) lookUp(run record.ID) (l *ledger, ended bool, err error) {
 // endResult puts a run's files in place. The end is stored after the last
 // file is made and before the first is renamed, so that doing it all again
 // cannot take a result that is already in place for a run with no rows.
-func (n *outNode) endResult(run record.ID) error {
+func (n *outNode) endResult(end engine.RunEnd) error {
 	n.folder.runs.Lock()
 	defer n.folder.runs.Unlock()
+	run := end.Run
+	delete(n.entered, n.result(run))
 	l, ended, err := n.lookUp(run)
-	if err != nil {
+	// A run that has ended may still have files to put in place.
+	if err != nil || !end.Received && !l.isOpen(run) && !slices.Contains(l.Ended, run) {
 		return err
 	}
 	return n.folder.within(func(root *os.Root) error {
 		parts, err := n.openRun(run).findParts(root)
-		if err == nil && len(parts) == 0 && !ended && !n.path.perRecord {
+		if err == nil && len(parts) == 0 && !ended && !end.Failed && !n.path.perRecord {
 			parts, err = n.makeEmptyPart(root, n.result(run))
 		}
 		if err != nil {
 			return err
 		}
-		return n.publish(root, l, run, parts)
+		return n.publish(root, l, end, parts)
 	})
 }
 
-func (n *outNode) publish(root *os.Root, l *ledger, run record.ID, parts []string) error {
-	result := n.result(run)
-	for _, hidden := range parts {
+// publish leaves a file as if the runs had ended in their order. A failed run's rows go beside it, since their source may not bring them again.
+func (n *outNode) publish(root *os.Root, l *ledger, end engine.RunEnd, parts []string) error {
+	result, names := n.result(end.Run), make([]string, len(parts))
+	for i, hidden := range parts {
 		if err := n.complete(hidden); err != nil {
 			return err
 		}
+		name := path.Join(path.Dir(hidden), strings.TrimPrefix(path.Base(hidden), partPrefix(result)))
+		if end.Failed {
+			names[i] = name + ".failed-" + end.Run.String()
+		} else if l.claim(name, end) {
+			names[i] = name
+		}
 	}
-	l.end(run)
+	l.end(end)
 	if err := l.save(n.inlet); err != nil {
 		return err
 	}
 	n.folder.runs.note(result, true)
-	for _, hidden := range parts {
-		name := path.Join(path.Dir(hidden), strings.TrimPrefix(path.Base(hidden), partPrefix(result)))
-		if err := putInPlace(root, hidden, name); err != nil {
-			return cannot("replace", name, err)
+	for i, hidden := range parts {
+		if names[i] == "" {
+			if err := root.Remove(hidden); err != nil {
+				return cannot("delete", hidden, err)
+			}
+		} else if err := putInPlace(root, hidden, names[i]); err != nil {
+			return cannot("replace", names[i], err)
 		}
 	}
 	return nil

@@ -5,13 +5,12 @@ import (
 	"errors"
 
 	"pinflow/engine"
-	"pinflow/engine/record"
 )
 
 // Drive implements engine.Driver. The node's own pause is its own matter, since a run by hand passes it.
 func (n *node) Drive(ctx context.Context, pin string, fill func(*engine.Hop, *engine.Output) error) error {
 	p, err := n.enterWhen(ctx, func(p *plan) (bool, error) {
-		paused := n.state.Paused.Load() && n.flow.settings().Paused
+		paused := n.state.Paused.Load() && n.flow.paused()
 		return !paused && p.roomAhead() && !n.flow.janitor.full.Load() && !n.flow.committer.Behind(), nil
 	})
 	if err != nil {
@@ -48,13 +47,13 @@ func (n *node) Decide(condition engine.Condition) error {
 }
 
 // EndWatches implements engine.Driver.
-func (n *node) EndWatches(_ context.Context, run record.ID, all bool) error {
+func (n *node) EndWatches(end engine.RunEnd) error {
 	p, err := n.enter()
 	if err != nil {
 		return err
 	}
 	defer p.revision.leave()
-	return n.endWatches(p, run, all)
+	return n.endWatches(p, end)
 }
 
 // Changed implements engine.Driver.

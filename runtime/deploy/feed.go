@@ -175,19 +175,12 @@ func (n *node) EndRun(ctx context.Context, run record.ID) error {
 		return err
 	}
 	defer p.revision.leave()
-	return n.endWatches(p, run, true)
+	return n.endWatches(p, engine.RunEnd{Run: run, Oldest: run, Received: true})
 }
 
-func (n *node) endWatches(p *plan, run record.ID, all bool) (err error) {
+func (n *node) endWatches(p *plan, end engine.RunEnd) (err error) {
 	for _, id := range n.runWatchers(p) {
-		watcher, concerned, failure := p.revision.graph.Node(id).(engine.RunWatcher), true, error(nil)
-		if keeper, keeps := watcher.(engine.RowKeeper); keeps && !all {
-			concerned, failure = keeper.HasRows(run)
-		}
-		if concerned {
-			failure = watcher.EndRun(run)
-		}
-		if failure != nil {
+		if failure := p.revision.graph.Node(id).(engine.RunWatcher).EndRun(end); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, failure))
 		}
 	}

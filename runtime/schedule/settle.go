@@ -44,12 +44,14 @@ func (r *Runner) keepSettling(ctx context.Context) {
 // settleRuns counts the runs that stay open.
 func (r *Runner) settleRuns(ctx context.Context) (left int, trouble error) {
 	data := r.schedules.store
+	var oldest record.ID
 	err := each(ctx, data, openKind, r.cell().ID+"/", func(_ string, open run) error {
+		oldest = cmp.Or(oldest, open.RunID)
 		waiting, err := data.WaitingInRun(ctx, open.RunID)
 		if waiting > 0 {
 			left++
 		} else if err == nil {
-			trouble = cmp.Or(trouble, r.settle(ctx, open))
+			trouble = cmp.Or(trouble, r.settle(ctx, open, oldest))
 		}
 		return err
 	})
@@ -57,14 +59,15 @@ func (r *Runner) settleRuns(ctx context.Context) (left int, trouble error) {
 }
 
 // settle may be cut off at any step, and then runs again from its start.
-func (r *Runner) settle(ctx context.Context, open run) error {
+func (r *Runner) settle(ctx context.Context, open run, oldest record.ID) error {
 	tally, mine, err := r.claim(open.RunID)
 	if err != nil || !mine {
 		return err
 	}
 	open.settle(tally, time.Now().UTC())
 	// A run that brought nothing must not put an empty file in the place of the last one's.
-	if err := r.driver.EndWatches(ctx, open.RunID, open.Result == Data && tally.Received); err != nil {
+	end := engine.RunEnd{Run: open.RunID, Oldest: oldest, Received: open.Result == Data && tally.Received, Failed: open.Result == Failure}
+	if err := r.driver.EndWatches(end); err != nil {
 		return err
 	}
 	if err := r.schedules.forgetLosses(ctx, open.RunID); err != nil {
