@@ -29,10 +29,11 @@ func TestTheMorningRollUpMailsWhatTheNightBrought(t *testing.T) {
 		`"DeltaMilliseconds": 30000`, `"DeltaMilliseconds": 500`,
 		`"After": "Move"`, `"After": "Move", "SettleSeconds": 0, "Columns": [{"Name": "id", "Type": "Number"}]`,
 	).Replace(readFile(t, "../../flows/examples/roll-up.json"))
+	folder := t.TempDir()
 	// The clock is to start no run.
-	s := serve(t, regexp.MustCompile(`"Schedules": \[.*?]`).ReplaceAllString(flow, `"Cron": "0 0 30 2 *"`), "--files", ".")
-	must(t, os.Mkdir(filepath.Join(s.dir, "in"), 0o700))
-	writeFile(t, s.dir, "in/a.csv", orderSheet(1, 20, 12))
+	s := serve(t, regexp.MustCompile(`"Schedules": \[.*?]`).ReplaceAllString(flow, `"Cron": "0 0 30 2 *"`), "--files", folder)
+	must(t, os.Mkdir(filepath.Join(folder, "in"), 0o700))
+	writeFile(t, folder, "in/a.csv", orderSheet(1, 20, 12))
 
 	s.press("roll-up/nodes/nightly/run")
 	eventually(t, "every row is collected", func() bool { return s.status("roll-up").Nodes["collect"].Waiting == 20 })
