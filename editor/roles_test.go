@@ -67,6 +67,25 @@ var (
 	harmless = []string{"testPolicy", "previewSchedule"}
 )
 
+func (op documented) isOpen() bool { return op.permissions.Raw == "[]" }
+
+// fault says what is wrong with the permissions that an operation states.
+func (op documented) fault() string {
+	switch {
+	case !op.permissions.Exists():
+		return fmt.Sprintf("states no permission, so only Admins can call it. Add this line to editor/api/permissions.go, with one from runtime/auth/roles.go:\n\t%q: {auth.…},", op.id)
+	case op.isOpen():
+		if !api.IsSessionCall(op.path) && op.path != "/healthz" && op.path != "/readyz" {
+			return "is open to anyone"
+		}
+	case op.admits(auth.Viewer) && op.method != http.MethodGet && !slices.Contains(harmless, op.id):
+		return "lets a Viewer change something"
+	case op.admits(auth.Member) && forAdmins.MatchString(op.path), !op.admits(auth.Admin):
+		return "has the wrong permissions: " + op.permissions.Raw
+	}
+	return ""
+}
+
 func TestEveryOperationAdmitsJustTheRolesWithItsPermissions(t *testing.T) {
 	s := start(t)
 	bearers, cookies := map[auth.Role]string{}, map[auth.Role]string{}
@@ -80,23 +99,14 @@ func TestEveryOperationAdmitsJustTheRolesWithItsPermissions(t *testing.T) {
 	}
 	for _, op := range all {
 		request := op.method + " " + pathParameter.ReplaceAllString(op.path, "1")
-		if !op.permissions.Exists() {
-			t.Errorf("%s %s states no permission, so only Admins can call it. Add a line to editor/api/permissions.go, with one from runtime/auth/roles.go:\n\t%q: {auth.…},",
-				op.method, op.path, op.id)
-		} else if len(op.permissions.Array()) == 0 {
-			if !api.IsSessionCall(op.path) && op.path != "/healthz" && op.path != "/readyz" {
-				t.Errorf("%s is open to anyone", op.id)
-			}
+		if fault := op.fault(); fault != "" {
+			t.Errorf("%s %s %s", op.method, op.path, fault)
+		}
+		if op.isOpen() {
 			if got := s.browse(request, ""); got.status == 401 || got.status == 403 {
 				t.Errorf("%s is open, but nobody got %d", op.id, got.status)
 			}
 			continue
-		}
-		if op.admits(auth.Viewer) && op.method != http.MethodGet && !slices.Contains(harmless, op.id) {
-			t.Errorf("%s lets a Viewer %s", op.id, op.method)
-		}
-		if op.admits(auth.Member) && forAdmins.MatchString(op.path) || !op.admits(auth.Admin) {
-			t.Errorf("%s has the wrong permissions: %s", op.id, op.permissions)
 		}
 		s.browse(request, "").fails(401, "UNAUTHORIZED")
 		for _, role := range roles {

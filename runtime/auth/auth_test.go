@@ -17,7 +17,7 @@ import (
 
 const (
 	key      LinkKey = "key"
-	password         = "a caf\u00e9 password"
+	password string  = "a caf\u00e9 password"
 )
 
 // rig is an Auth on a real store, with a clock that the test moves.

@@ -14,7 +14,7 @@ import (
 const (
 	// teamKind has one document, whose version orders all changes to users, invitations and tokens, across processes.
 	teamKind store.Kind = "team"
-	teamID              = "version"
+	teamID   string     = "version"
 	// maxOfAKind bounds the users, the open invitations and the tokens.
 	maxOfAKind = 1000
 )
