@@ -16,6 +16,7 @@ import (
 
 	"pinflow/editor"
 	"pinflow/nodes"
+	"pinflow/nodes/files"
 	"pinflow/nodes/web"
 	"pinflow/runtime"
 	"pinflow/runtime/auth"
@@ -43,7 +44,7 @@ func startWith(t testing.TB, o editor.Options) *site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := runtime.Start(t.Context(), runtime.Options{Store: db, Types: nodes.All(nodes.Options{}), SecretKey: bytes.Repeat([]byte{7}, 32)})
+	r, err := runtime.Start(t.Context(), runtime.Options{Store: db, Types: nodes.All(nodes.Options{Files: files.Options{Dir: t.TempDir()}}), SecretKey: bytes.Repeat([]byte{7}, 32)})
 	if err != nil {
 		t.Fatal(err)
 	}
