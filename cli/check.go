@@ -20,6 +20,7 @@ func (c *checkCommand) Run(p *program) error {
 	invalid := 0
 	for _, path := range c.Flows {
 		file := readFlowFile(catalogue, path)
+		file.checkShared(catalogue)
 		printProblems(file.problems)
 		if file.valid() {
 			fmt.Println(path + ": ok")

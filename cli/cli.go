@@ -37,6 +37,9 @@ type commands struct {
 	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
 
+	Export exportCommand `cmd:"" help:"Write a server's flows and settings to a folder, without secrets."`
+	Apply  applyCommand  `cmd:"" help:"Make a server what a folder says, all or nothing."`
+
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, read, retry, export or discard a server's dead letters."`
 
 	Backup  backupCommand  `cmd:"" help:"Write a backup of a running server or a data folder."`
@@ -93,6 +96,8 @@ func (p *program) catalogue() *engine.Catalogue {
 
 // wrongCallError is a mistake in the call, as opposed to work that failed.
 type wrongCallError struct{ error }
+
+func (e wrongCallError) Unwrap() error { return e.error }
 
 func wrongCall(format string, args ...any) error {
 	return wrongCallError{fmt.Errorf(format, args...)}

@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"pinflow/flows"
 )
 
 const requestTimeout = 30 * time.Second
@@ -110,13 +112,22 @@ func (c *client) open(ctx context.Context, method, path string, query url.Values
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	var problem struct{ Detail string }
+	var problem struct {
+		Detail string
+		Errors flows.Problems
+	}
 	// A proxy's error page has no detail, and then the status must do.
 	_ = json.NewDecoder(response.Body).Decode(&problem)
 	err = fmt.Errorf("%s answered %d: %s", c.server.Redacted(), response.StatusCode,
 		oneLine(cmp.Or(problem.Detail, http.StatusText(response.StatusCode))))
 	if response.StatusCode == http.StatusUnprocessableEntity {
-		err = wrongCallError{err}
+		err = wrongCallError{&invalidError{err, problem.Errors}}
 	}
 	return nil, err
+}
+
+// invalidError is a server's refusal of what it was sent.
+type invalidError struct {
+	error
+	problems flows.Problems
 }

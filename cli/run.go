@@ -92,7 +92,10 @@ func (c *runCommand) work(ctx context.Context, p *program, dataDir string, file 
 	if err != nil {
 		return outcome{}, err
 	}
-	if _, err := in.deploy(file); err != nil {
+	if err = in.applyShared(file); err == nil {
+		_, err = in.deploy(file)
+	}
+	if err != nil {
 		return outcome{}, errors.Join(err, stop(in, nil))
 	}
 

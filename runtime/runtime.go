@@ -65,6 +65,7 @@ type Runtime struct {
 	Audit     *audit.Trail
 	Brand     *brand.Brand
 
+	options                     Options
 	log                         zerolog.Logger
 	schedules                   *schedule.Schedules
 	stopSweeping, stopFollowing func()
@@ -72,7 +73,31 @@ type Runtime struct {
 
 // Start runs the flows that were deployed in the store.
 func Start(ctx context.Context, o Options) (*Runtime, error) {
-	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log), Limits: o.Limits, log: o.Log}
+	r, err := openSettings(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	r.schedules = schedule.New(o.Store, o.Schedules)
+	r.Flows, err = deploy.Start(ctx, deploy.Options{
+		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Refresh: r.Refresh,
+		Services: []any{o.Store, r.schedules, r.Notify, r.Policies, r.Webhooks},
+		Log:      o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Suggester = &suggest.Suggester{Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Flows: r.Flows, Policies: r.Policies, Audit: r.Audit}
+	r.Webhooks.Deliveries = deploy.Tracks{Deployer: r.Flows, NodeType: webhook.NodeType}
+	r.Exchanges = exchange.New(o.Store, r.Flows)
+	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
+		return nil, errors.Join(err, r.Flows.Close(ctx))
+	}
+	r.stopSweeping, r.stopFollowing = r.startSweeping(o.Log), o.Store.Watch((&follower{Runtime: r}).hear)
+	return r, nil
+}
+
+func openSettings(ctx context.Context, o Options) (*Runtime, error) {
+	r := &Runtime{Store: o.Store, Catalogue: engine.NewCatalogue(o.Types...), Audit: audit.New(o.Store, o.Log), Limits: o.Limits, log: o.Log, options: o}
 	var err error
 	if r.Values, err = values.Open(ctx, o.Store, o.SecretKey, o.LookupEnv); err != nil {
 		return nil, err
@@ -91,24 +116,15 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 		return nil, err
 	}
 	r.Webhooks.MaxHeldBytes = o.MaxDiskBytes / 3
-	r.schedules = schedule.New(o.Store, o.Schedules)
 	r.Drafts = drafts.New(o.Store, r.Catalogue, r.Values, r.exists)
-	r.Flows, err = deploy.Start(ctx, deploy.Options{
-		Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Watcher: r.Notify, Refresh: r.Refresh,
-		Services: []any{o.Store, r.schedules, r.Notify, r.Policies, r.Webhooks},
-		Log:      o.Log, Limits: o.Limits, MaxDiskBytes: o.MaxDiskBytes, Retention: o.Retention, Hold: o.Hold,
-	})
-	if err != nil {
-		return nil, err
-	}
-	r.Suggester = &suggest.Suggester{Store: o.Store, Catalogue: r.Catalogue, Values: r.Values, Flows: r.Flows, Policies: r.Policies, Audit: r.Audit}
-	r.Webhooks.Deliveries = deploy.Tracks{Deployer: r.Flows, NodeType: webhook.NodeType}
-	r.Exchanges = exchange.New(o.Store, r.Flows)
-	if r.Replays, err = exchange.StartReplays(ctx, r.Exchanges, o.Log); err != nil {
-		return nil, errors.Join(err, r.Flows.Close(ctx))
-	}
-	r.stopSweeping, r.stopFollowing = r.startSweeping(o.Log), o.Store.Watch((&follower{Runtime: r}).hear)
 	return r, nil
+}
+
+// SettingsIn gives a runtime that runs nothing, and has only the settings and drafts of another store.
+func (r *Runtime) SettingsIn(ctx context.Context, s store.Store) (*Runtime, error) {
+	o := r.options
+	o.Store, o.Log = s, zerolog.Nop()
+	return openSettings(ctx, o)
 }
 
 // Close drains the flows until ctx ends. It leaves the store open.
@@ -180,6 +196,11 @@ func (r *Runtime) DeleteFlow(ctx context.Context, id string, expect store.Versio
 	if _, err := r.Drafts.Stored(ctx, id); err != nil {
 		return err
 	}
-	return r.Flows.Remove(ctx, id, waiting, append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), drafts.TestsChange(id, nil, store.AnyVersion),
-		notify.FlowDeletion(id), store.StateChange(id, nil, store.AnyVersion))...)
+	return r.Flows.Remove(ctx, id, waiting, r.FlowDeletion(id, expect)...)
+}
+
+// FlowDeletion gives the changes that delete a flow's draft, and all else that is kept for the flow but its deployment.
+func (r *Runtime) FlowDeletion(id string, expect store.Version) []store.Change {
+	return append(policy.FlowDeletion(id), r.Drafts.Deletion(id, expect), drafts.TestsChange(id, nil, store.AnyVersion),
+		notify.FlowDeletion(id), store.StateChange(id, nil, store.AnyVersion))
 }

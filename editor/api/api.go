@@ -53,6 +53,7 @@ func newServer(o Options) *server {
 	})
 	s.flowRoutes()
 	s.deployRoutes()
+	s.applyRoutes()
 	s.nodeRoutes()
 	s.stateRoutes()
 	s.tryRoute()

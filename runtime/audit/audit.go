@@ -23,6 +23,7 @@ type Action string
 // The actions.
 const (
 	Deploy       Action = "deploy"
+	Apply        Action = "apply"
 	Delete       Action = "delete"
 	Stop         Action = "stop"
 	Pause        Action = "pause"

@@ -31,11 +31,24 @@ func (d *Deployer) publishListeners() {
 	d.listeners.Store(&engine.Listeners{Nodes: append(running, stopped...)})
 }
 
-func (d *Deployer) checkClaims(rev *revision) error {
+func (d *Deployer) checkClaims(rev *revision) error { return rev.checkClaims(d.serving()) }
+
+// serving gives the revisions that hold their addresses, by flow.
+func (d *Deployer) serving() map[string]*revision {
+	serving := map[string]*revision{}
+	for id, f := range d.all() {
+		if rev := f.current.Load(); rev != nil && !rev.retired() {
+			serving[id] = rev
+		}
+	}
+	return serving
+}
+
+func (r *revision) checkClaims(serving map[string]*revision) error {
 	owners := map[[2]string]string{}
 	addresses := map[string]bool{}
-	for _, node := range rev.document.Nodes {
-		listener, ok := rev.graph.Node(node.ID).(engine.Listener)
+	for _, node := range r.document.Nodes {
+		listener, ok := r.graph.Node(node.ID).(engine.Listener)
 		if !ok {
 			continue
 		}
@@ -45,9 +58,8 @@ func (d *Deployer) checkClaims(rev *revision) error {
 		}
 		owners[[2]string{address, variant}], addresses[address] = node.ID, true
 	}
-	for id, f := range d.all() {
-		other := f.current.Load()
-		if id == rev.graph.Flow || other == nil || other.retired() {
+	for id, other := range serving {
+		if id == r.graph.Flow {
 			continue
 		}
 		for _, listener := range other.listeners {

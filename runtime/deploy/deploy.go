@@ -20,15 +20,8 @@ func (d *Deployer) Deploy(ctx context.Context, document *flows.Flow, waiting sto
 			return err
 		}
 		number = rev.graph.Revision
-		saved := f.settings()
-		saved.Revision, saved.Stopped, saved.NodesPaused = number, false, maps.Clone(saved.NodesPaused)
-		maps.DeleteFunc(saved.NodesPaused, func(id string, _ bool) bool { return rev.nodes[id] == nil })
-		changes := []store.Change{saved.change(f.id), {Kind: revisions, ID: revisionID(f.id, number), Value: flows.Format(document), Expect: store.Absent}}
-		// Failures from before the flow last stopped counting them are in no row with those to come.
-		if old := d.Document(f.id); f.autoPause.Load() == nil && (old == nil || old.AutoPauseAfter == 0) {
-			changes = append(changes, endStreak(f.id))
-		}
-		if err := f.switchTo(ctx, nodeTypes(document), waiting, changes...); err != nil {
+		saved, changes := f.advance(rev, false)
+		if err := d.switchFlows(ctx, waiting, move{f, nodeTypes(document), changes}); err != nil {
 			rev.graph.Close()
 			return err
 		}
@@ -47,9 +40,34 @@ func (d *Deployer) Deploy(ctx context.Context, document *flows.Flow, waiting sto
 	return number, err
 }
 
+// advance gives the deployment that has a revision as the flow's own, and the changes that store both.
+func (f *flow) advance(rev *revision, stopped bool) (deployment, []store.Change) {
+	saved := f.settings()
+	saved.Revision, saved.Stopped, saved.NodesPaused = rev.graph.Revision, stopped, maps.Clone(saved.NodesPaused)
+	maps.DeleteFunc(saved.NodesPaused, func(id string, _ bool) bool { return rev.nodes[id] == nil })
+	changes := []store.Change{saved.change(f.id), {Kind: revisions, ID: revisionID(f.id, saved.Revision), Value: flows.Format(rev.document), Expect: store.Absent}}
+	// Failures from before the flow last stopped counting them are in no row with those to come.
+	if old := f.Document(f.id); f.autoPause.Load() == nil && (old == nil || old.AutoPauseAfter == 0) {
+		changes = append(changes, endStreak(f.id))
+	}
+	return saved, changes
+}
+
 // prepare builds the next revision of a flow, and changes nothing.
 func (d *Deployer) prepare(ctx context.Context, document *flows.Flow) (*flow, *revision, error) {
-	if err := d.options.Values.CheckFlow(document, d.options.Catalogue.Types()).Err(); err != nil {
+	f, rev, err := d.buildNext(ctx, document, d.present())
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := d.checkClaims(rev); err != nil {
+		rev.graph.Close()
+		return nil, nil, err
+	}
+	return f, rev, nil
+}
+
+func (d *Deployer) buildNext(ctx context.Context, document *flows.Flow, in surroundings) (*flow, *revision, error) {
+	if err := in.values.CheckFlow(document, d.options.Catalogue.Types()).Err(); err != nil {
 		return nil, nil, err
 	}
 	number, err := d.nextRevision(ctx, document.ID)
@@ -60,15 +78,8 @@ func (d *Deployer) prepare(ctx context.Context, document *flows.Flow) (*flow, *r
 	if f == nil {
 		f = d.newFlow(document.ID, deployment{})
 	}
-	rev, err := f.build(document, number)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := d.checkClaims(rev); err != nil {
-		rev.graph.Close()
-		return nil, nil, err
-	}
-	return f, rev, nil
+	rev, err := f.buildIn(in, document, number)
+	return f, rev, err
 }
 
 // Plan is what a deploy would do.
@@ -81,31 +92,31 @@ type Plan struct {
 }
 
 // Preview says what Deploy would change, or fails as Deploy would.
-func (d *Deployer) Preview(ctx context.Context, document *flows.Flow) (Plan, error) {
-	plan := Plan{Waiting: map[string]int64{}, Stranded: map[string]int64{}}
-	err := d.exclusively(func() error {
+func (d *Deployer) Preview(ctx context.Context, document *flows.Flow) (plan Plan, err error) {
+	err = d.exclusively(func() error {
 		f, rev, err := d.prepare(ctx, document)
 		if err != nil {
 			return err
 		}
 		rev.graph.Close()
-		var running *flows.Flow
-		if current := f.current.Load(); current != nil {
-			running = current.document
-		}
-		plan.Revision, plan.Changes = rev.graph.Revision, flows.Diff(running, document)
-		stored, err := d.store.Nodes(ctx, f.id)
-		types := nodeTypes(document)
-		for id, node := range stored {
-			if node.Counts.Waiting > 0 {
-				plan.Waiting[id] = node.Counts.Waiting
-				if types[id] != node.Type {
-					plan.Stranded[id] = node.Counts.Waiting
-				}
-			}
-		}
+		plan, err = f.preview(ctx, document, rev.graph.Revision)
 		return err
 	})
+	return plan, err
+}
+
+func (f *flow) preview(ctx context.Context, document *flows.Flow, number int) (Plan, error) {
+	plan := Plan{Revision: number, Changes: flows.Diff(f.Document(f.id), document), Waiting: map[string]int64{}, Stranded: map[string]int64{}}
+	stored, err := f.store.Nodes(ctx, f.id)
+	types := nodeTypes(document)
+	for id, node := range stored {
+		if node.Counts.Waiting > 0 {
+			plan.Waiting[id] = node.Counts.Waiting
+			if types[id] != node.Type {
+				plan.Stranded[id] = node.Counts.Waiting
+			}
+		}
+	}
 	return plan, err
 }
 
@@ -118,7 +129,7 @@ func (d *Deployer) Remove(ctx context.Context, id string, waiting store.Disposal
 			_, err := d.store.Change(ctx, with...)
 			return err
 		}
-		if err := f.switchTo(ctx, nil, waiting, append(with, store.Change{Kind: deployments, ID: id}, endStreak(id))...); err != nil {
+		if err := d.switchFlows(ctx, waiting, f.removal(with...)); err != nil {
 			return err
 		}
 		d.drop(f)
@@ -130,23 +141,44 @@ func (d *Deployer) Remove(ctx context.Context, id string, waiting store.Disposal
 	return d.store.Dispose(ctx)
 }
 
-// switchTo has the store move the flow to other nodes. The holders that go start no hop from then on.
-func (f *flow) switchTo(ctx context.Context, types map[string]string, waiting store.Disposal, documents ...store.Change) error {
+// move takes a flow to other nodes, with some changes of documents. Without a flow it is only those.
+type move struct {
+	flow      *flow
+	types     map[string]string
+	documents []store.Change
+}
+
+func (f *flow) removal(with ...store.Change) move {
+	return move{flow: f, documents: append(with, store.Change{Kind: deployments, ID: f.id}, endStreak(f.id))}
+}
+
+// switchFlows has the store make some moves at once. The holders that go start no hop from then on.
+func (d *Deployer) switchFlows(ctx context.Context, waiting store.Disposal, moves ...move) error {
 	var releases []func()
 	var unread error
-	if rev := f.current.Load(); rev != nil {
+	switches := make([]store.Switch, len(moves))
+	for i, m := range moves {
+		change := &switches[i]
+		if *change = (store.Switch{Nodes: m.types, Waiting: waiting, Documents: m.documents}); m.flow == nil {
+			continue
+		}
+		change.Flow, change.Revision = m.flow.id, m.flow.settings().Revision
+		rev := m.flow.current.Load()
+		if rev == nil {
+			continue
+		}
 		for id, n := range rev.nodes {
-			if n.workers != nil && types[id] != n.nodeType {
-				cells, err := f.deletions(ctx, engine.ListsCell(n.state.Key))
-				documents, unread = append(documents, cells...), errors.Join(unread, err)
+			if n.workers != nil && m.types[id] != n.nodeType {
+				cells, err := m.flow.deletions(ctx, engine.ListsCell(n.state.Key))
+				change.Documents, unread = append(change.Documents, cells...), errors.Join(unread, err)
 				releases = append(releases, n.workers.Hold())
 			}
 		}
 	}
 	// Records that are done but not yet removed must not count as waiting.
-	err := errors.Join(unread, f.committer.Flush())
+	err := errors.Join(unread, d.committer.Flush())
 	if err == nil {
-		err = f.store.Switch(ctx, store.Switch{Flow: f.id, Revision: f.settings().Revision, Nodes: types, Waiting: waiting, Documents: documents})
+		err = d.store.Switch(ctx, switches...)
 	}
 	if err != nil {
 		for _, release := range releases {

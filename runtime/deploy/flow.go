@@ -9,9 +9,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"pinflow/engine"
+	"pinflow/engine/expression"
 	"pinflow/flows"
 	"pinflow/runtime/queue"
 	"pinflow/runtime/store"
+	"pinflow/runtime/values"
 )
 
 // grace is how long a stop or deploy lets a hop go on before it interrupts it.
@@ -56,15 +58,30 @@ func (f *flow) loadState() ([]byte, error) {
 	return state.Value, err
 }
 
-// build compiles a revision. A node whose id and type stay keeps its state.
+// surroundings are the settings that a revision is built with.
+type surroundings struct {
+	values   *values.Values
+	scopes   *expression.Pool
+	services []any
+}
+
+func (d *Deployer) present() surroundings {
+	return surroundings{d.options.Values, d.scopes, d.options.Services}
+}
+
 func (f *flow) build(document *flows.Flow, number int) (*revision, error) {
+	return f.buildIn(f.present(), document, number)
+}
+
+// buildIn compiles a revision. A node whose id and type stay keeps its state.
+func (f *flow) buildIn(in surroundings, document *flows.Flow, number int) (*revision, error) {
 	rev := &revision{document: document, nodes: make(map[string]*node, len(document.Nodes))}
 	var before map[string]*node
 	if old := f.current.Load(); old != nil {
 		before = old.nodes
 	}
 	graph, err := f.options.Catalogue.Compile(document, engine.Environment{
-		Revision: number, Scopes: f.scopes.WithState(f.loadState), Log: f.options.Log, Limits: f.options.Limits, Services: f.options.Services,
+		Revision: number, Scopes: in.scopes.WithState(f.loadState), Log: f.options.Log, Limits: f.options.Limits, Services: in.services,
 		Attach: func(described flows.Node) (*engine.NodeState, engine.Inlet) {
 			n := before[described.ID]
 			if n == nil || n.nodeType != described.Type {

@@ -11,19 +11,23 @@ import (
 )
 
 // Kind is a kind of file: where it lies, and what one of its things is called.
-type Kind struct{ Dir, Suffix, Noun string }
+type Kind struct {
+	Dir, Suffix, Noun string
+	// mark is a key that every such file has, which tells it from someone else's.
+	mark string
+}
 
 const extension = ".json"
 
 // The kinds of files.
 var (
-	Globals   = Kind{"globals", extension, "globals"}
-	Partners  = Kind{"partners", extension, "partner"}
-	Channels  = Kind{"channels", extension, "channel"}
-	Policies  = Kind{"policies", extension, "policy"}
-	Endpoints = Kind{"endpoints", extension, "endpoint"}
-	Flows     = Kind{"flows", extension, "flow"}
-	Tests     = Kind{"flows", ".test" + extension, "tests"}
+	Globals   = Kind{"globals", extension, "globals", "values"}
+	Partners  = Kind{"partners", extension, "partner", "values"}
+	Channels  = Kind{"channels", extension, "channel", "type"}
+	Policies  = Kind{"policies", extension, "policy", "groups"}
+	Endpoints = Kind{"endpoints", extension, "endpoint", "url"}
+	Flows     = Kind{"flows", extension, "flow", "nodes"}
+	Tests     = Kind{"flows", flows.TestSuffix, "tests", "tests"}
 )
 
 // Kinds are in an order in which a thing names only those before it.

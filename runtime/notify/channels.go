@@ -149,3 +149,8 @@ func (c *Channels) Reading(secret string) (ids []string) {
 	}
 	return ids
 }
+
+// SecretsRead names the secrets that a channel reads.
+func (c *Channels) SecretsRead(channel Channel) []string {
+	return values.SecretsIn(channel.file(), c.Types())
+}

@@ -86,10 +86,10 @@ type Work interface {
 	// WaitingInRun counts the entries whose record has that Trace.Run. It may stop counting at a thousand.
 	WaitingInRun(ctx context.Context, run record.ID) (int64, error)
 
-	// Switch sets a flow's nodes, and changes documents with them. A node keeps its key, counters,
-	// marks and entries while its id and type stay. It is one quick transaction: the entries
+	// Switch sets the nodes of some flows, and changes documents with them: all of it, or nothing.
+	// A node keeps its key, counters, marks and entries while its id and type stay. It is one quick transaction: the entries
 	// of a node that goes are only set aside for Dispose, so that the next revision can start at once.
-	Switch(ctx context.Context, change Switch) error
+	Switch(ctx context.Context, changes ...Switch) error
 	// Dispose does with the entries that switches have set aside what those asked for, in batches.
 	// After a crash, opening the store goes on with that.
 	Dispose(ctx context.Context) error
@@ -130,7 +130,7 @@ type Node struct {
 	Parked int64
 }
 
-// Switch moves a flow to another revision.
+// Switch moves a flow to another revision. Without a Flow it only changes documents.
 type Switch struct {
 	Flow string
 	// Revision is the one that ran until now, which the dead letters of removed holders name.

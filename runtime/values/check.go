@@ -37,16 +37,15 @@ func (v *Values) CheckCleaned(f *flows.Flow, types []flows.NodeType, cleaned Cle
 
 // Reads reports whether a flow file names a secret.
 func Reads(file []byte, types []flows.NodeType, name string) bool {
-	return slices.ContainsFunc(nodesIn(file, types), func(n node) bool {
-		return slices.ContainsFunc(n.settings, func(s setting) bool { return slices.Contains(s.secretsRead(), name) })
-	})
+	return slices.Contains(SecretsIn(file, types), name)
 }
 
 // objection says why a setting may not read a secret, or nothing.
 func objection(name string, found secret, exists bool, s setting, here Binding) string {
 	switch {
 	case !exists && strings.HasPrefix(name, typedPrefix):
-		return fmt.Sprintf("the secret %s is missing, as typed values do not travel with a flow: type it again", name)
+		return fmt.Sprintf("the secret %s is missing, as typed values do not travel with a flow: type it again, store it under this name, or set %s%s",
+			name, environmentPrefix, name)
 	case !exists:
 		return fmt.Sprintf("the secret %s is missing: store it, or set %s%s", name, environmentPrefix, name)
 	case !found.typed():

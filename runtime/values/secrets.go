@@ -65,6 +65,15 @@ func (v *Values) Secret(name string) (string, bool) {
 	return found.value, ok
 }
 
+// Named gives a secret that was set by name, or says why there is none. One that was typed into a node works only there.
+func (v *Values) Named(name string) (value, objected string) {
+	found, ok := v.secret(name)
+	if objected = objection(name, found, ok, setting{}, Binding{}); objected != "" {
+		return "", objected
+	}
+	return found.value, ""
+}
+
 func (v *Values) secret(name string) (secret, bool) {
 	if stored, ok := v.secrets.get(name); ok && !stored.locked {
 		return stored, true

@@ -58,6 +58,11 @@ type private struct {
 	URL string `json:"url"`
 	// Secrets has the current one first.
 	Secrets []secret `json:"secrets"`
+	// URLFrom and SecretFrom name the secrets that a file has taken them from.
+	URLFrom    string `json:"urlFrom,omitempty"`
+	SecretFrom string `json:"secretFrom,omitempty"`
+	// Applied is the secret that a file last gave, so that giving it again undoes no rotation.
+	Applied string `json:"applied,omitempty"`
 }
 
 type secret struct {
@@ -124,7 +129,9 @@ func (all *Endpoints) decode(data []byte) (_ *Endpoint, err error) {
 		}
 		e.signers = append(e.signers, signer)
 	}
-	e.URL, _ = values.MaskURL(e.private.URL)
+	if e.private.URLFrom == "" { // no secret can be read back
+		e.URL, _ = values.MaskURL(e.private.URL)
+	}
 	e.Address, err = url.Parse(e.private.URL)
 	return e, err
 }

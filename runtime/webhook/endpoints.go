@@ -158,15 +158,18 @@ var badSecret = flows.Problem{Field: "secret", Message: fmt.Sprintf("must be %s 
 // check tidies a request, and gives what is to be encrypted of it. current is nil for a new endpoint.
 func (all *Endpoints) check(given *Request, current *Endpoint) (hidden private, problems flows.Problems) {
 	problems = given.tidy()
-	var whole bool
-	if hidden.URL, whole = current.wholeURL(given.URL); !whole {
+	if current != nil {
+		hidden = current.private
+	}
+	address, whole := current.wholeURL(given.URL)
+	if address != hidden.URL {
+		hidden.URL, hidden.URLFrom = address, ""
+	}
+	if !whole {
 		problems = append(problems, flows.Problem{Field: "url", Message: "type again what " + values.Mask + " stands for"})
 	}
 	if given.ChannelID != "" && !all.Alerts.Has(given.ChannelID) {
 		problems = append(problems, flows.Problem{Field: "channelId", Message: fmt.Sprintf("there is no channel %.80q", given.ChannelID)})
-	}
-	if current != nil {
-		hidden.Secrets = current.private.Secrets
 	}
 	switch text := strings.TrimSpace(given.Secret); {
 	case text == "" || hidden.Secrets != nil && hidden.Secrets[0].Text == text:
@@ -195,7 +198,8 @@ func (all *Endpoints) Rotate(ctx context.Context, id, given string, expect store
 	if e.Locked() {
 		return item, "", ErrLocked
 	}
-	hidden := private{URL: e.private.URL, Secrets: rotated(e.private.Secrets, text, time.Now())}
+	hidden := e.private
+	hidden.Secrets = rotated(hidden.Secrets, text, time.Now())
 	if item, err = all.registry.Put(ctx, id, all.encode(id, e.Settings, hidden), expect); err == nil {
 		all.index()
 	}

@@ -108,12 +108,17 @@ func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.
 }
 
 // Switch implements store.Work.
-func (s *Store) Switch(ctx context.Context, change store.Switch) error {
+func (s *Store) Switch(ctx context.Context, changes ...store.Switch) error {
 	return s.write(ctx, func(t *txn) error {
-		if _, err := t.changeDocuments(change.Documents); err != nil {
+		if _, err := t.changeDocuments(rules.Documents(changes)); err != nil {
 			return err
 		}
-		return t.switchNodes(change)
+		for _, change := range changes {
+			if err := t.switchNodes(change); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -87,21 +87,30 @@ func (s *Store) Nodes(ctx context.Context, flow string) (nodes map[string]store.
 }
 
 // Switch implements store.Work.
-func (s *Store) Switch(ctx context.Context, change store.Switch) error {
+func (s *Store) Switch(ctx context.Context, changes ...store.Switch) error {
 	return s.write(ctx, func(t *txn) error {
-		t.changeDocuments(change.Documents)
-		nodes := t.nodes(change.Flow)
-		t.send()
-		going, coming, err := rules.Plan(change, nodes)
-		for _, id := range going {
-			t.exec(`UPDATE nodes SET disposal = $2, revision = $3 WHERE key = $1`, int64(nodes[id].Key), string(change.Waiting), change.Revision)
-			t.exec(`DELETE FROM counters WHERE node = $1`, int64(nodes[id].Key))
+		t.changeDocuments(rules.Documents(changes))
+		for _, change := range changes {
+			if err := t.switchNodes(change); err != nil {
+				return err
+			}
 		}
-		for _, id := range coming {
-			t.exec(`INSERT INTO nodes (flow, id, type) VALUES ($1, $2, $3)`, text(change.Flow), text(id), text(change.Nodes[id]))
-		}
-		return err
+		return nil
 	})
+}
+
+func (t *txn) switchNodes(change store.Switch) error {
+	nodes := t.nodes(change.Flow)
+	t.send()
+	going, coming, err := rules.Plan(change, nodes)
+	for _, id := range going {
+		t.exec(`UPDATE nodes SET disposal = $2, revision = $3 WHERE key = $1`, int64(nodes[id].Key), string(change.Waiting), change.Revision)
+		t.exec(`DELETE FROM counters WHERE node = $1`, int64(nodes[id].Key))
+	}
+	for _, id := range coming {
+		t.exec(`INSERT INTO nodes (flow, id, type) VALUES ($1, $2, $3)`, text(change.Flow), text(id), text(change.Nodes[id]))
+	}
+	return err
 }
 
 // Dispose implements store.Work.

@@ -34,6 +34,14 @@ func Plan(change store.Switch, nodes map[string]store.Node) (going, coming []str
 	return going, coming, nil
 }
 
+// Documents gives the changes of documents that some switches make together.
+func Documents(switches []store.Switch) (changes []store.Change) {
+	for _, change := range switches {
+		changes = append(changes, change.Documents...)
+	}
+	return changes
+}
+
 // EachHolder names the nodes whose number of entries a commit reports, some more than once.
 func EachHolder(units []*engine.Unit, report func(engine.NodeKey)) {
 	for _, unit := range units {

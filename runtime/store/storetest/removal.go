@@ -65,6 +65,31 @@ var removalTests = map[string]func(*fixture){
 		equal(f, "nodes", len(must(f.store.Nodes(ctx, flow))(f)), 0)
 	},
 
+	"several flows switch together or not at all": func(f *fixture) {
+		ctx := f.Context()
+		f.hold(f.deploy(), past, "a", "b")
+		switches := []store.Switch{
+			{Documents: []store.Change{{Kind: "k", ID: "a", Value: []byte("1")}}},
+			{Flow: "new", Nodes: map[string]string{"queue": "queue"}, Documents: []store.Change{{Kind: "k", ID: "b", Value: []byte("2")}}},
+			{Flow: flow},
+		}
+		state := func() [3]int {
+			documents := must(f.store.Documents(ctx, "k", "", store.Paging{}))(f)
+			return [3]int{len(documents.Items), len(must(f.store.Nodes(ctx, "new"))(f)), len(must(f.store.Nodes(ctx, flow))(f))}
+		}
+		refusal, _ := errors.AsType[*store.RecordsWaitingError](f.store.Switch(ctx, switches...))
+		equal(f, "refusal", refusal, &store.RecordsWaitingError{Counts: map[string]int64{"hold": 2}})
+		equal(f, "after the last flow's refusal", state(), [3]int{0, 0, 1})
+
+		switches[2].Waiting, switches[2].Documents = store.Purge, []store.Change{{Kind: "k", ID: "c", Expect: 99}}
+		f.fails(f.store.Switch(ctx, switches...), store.ErrConflict)
+		equal(f, "after the last document's conflict", state(), [3]int{0, 0, 1})
+
+		switches[2].Documents = nil
+		f.ok(f.store.Switch(ctx, switches...))
+		equal(f, "after the switch", state(), [3]int{2, 1, 0})
+	},
+
 	"a removed holder's backlog becomes dead letters": func(f *fixture) {
 		holder := f.deploy()
 		f.hold(holder, past, numbers(severalBatches)...)
