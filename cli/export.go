@@ -10,12 +10,12 @@ import (
 	"pinflow/runtime/folder"
 )
 
-type exportCommand struct {
+type exportFolderCommand struct {
 	Remote serverFlags `embed:""`
 	Dir    string      `arg:"" help:"The folder to write. It is made if it is not there."`
 }
 
-func (*exportCommand) Help() string {
+func (*exportFolderCommand) Help() string {
 	return `Writes one file for each deployed flow, its tests, and each policy, channel, endpoint, set of globals and partner. Secrets stay on the server: the files name them, and the names are listed.
 
 The folder becomes a copy of the server: files that differ are replaced, and files of things that the server does not have are removed. No other file is touched.
@@ -26,7 +26,7 @@ Examples:
 	pinflow export config --server https://pinflow.example.com --token "$TOKEN"`
 }
 
-func (c *exportCommand) Run() error {
+func (c *exportFolderCommand) Run() error {
 	server, err := c.Remote.client()
 	if err != nil {
 		return err
