@@ -107,7 +107,7 @@ func (c *applyCommand) print(plan apply.Plan) {
 	}
 }
 
-func (c *applyCommand) losses(step apply.Step) (lines []string) {
+func (c *applyCommand) losses(step apply.PlanStep) (lines []string) {
 	fate := map[store.Disposal]string{store.ToDeadLetter: ", to become dead letters", store.Purge: ", to be purged"}[store.Disposal(c.Waiting)]
 	for _, holder := range slices.Sorted(maps.Keys(step.Waiting)) {
 		lines = append(lines, fmt.Sprintf("! %s waiting in %s%s", count(step.Waiting[holder], "record"), holder, fate))

@@ -50,7 +50,7 @@ type work struct {
 	deployed  map[string][]byte
 	documents map[string]*flows.Flow
 	// steps have what only the work on a file can tell of its step, by path.
-	steps    map[string]*Step
+	steps    map[string]*PlanStep
 	problems flows.Problems
 	// failure is an error that is no file's fault.
 	failure error
@@ -61,7 +61,7 @@ type work struct {
 func Apply(ctx context.Context, r *runtime.Runtime, files folder.Files, o Options) (plan Plan, err error) {
 	w := &work{
 		Options: o, live: r, files: files, stage: newStage(r.Store),
-		had: map[string]string{}, given: map[string]bool{}, documents: map[string]*flows.Flow{}, steps: map[string]*Step{},
+		had: map[string]string{}, given: map[string]bool{}, documents: map[string]*flows.Flow{}, steps: map[string]*PlanStep{},
 	}
 	if len(files) == 0 {
 		w.refuse("", "files", "there is no file to apply")
@@ -195,9 +195,9 @@ func (w *work) pruned(kind folder.Kind) (ids []string) {
 	return ids
 }
 
-func (w *work) step(path string) *Step {
+func (w *work) step(path string) *PlanStep {
 	if w.steps[path] == nil {
-		w.steps[path] = &Step{}
+		w.steps[path] = &PlanStep{}
 	}
 	return w.steps[path]
 }

@@ -80,7 +80,7 @@ func (w *work) removeFlow(ctx context.Context, id string) error {
 		return err
 	}
 	version, edited, err := w.draftOf(ctx, id, nil)
-	*w.step(folder.Flows.Path(id)) = Step{Waiting: planned.Stranded, LosesDraft: edited}
+	*w.step(folder.Flows.Path(id)) = PlanStep{Waiting: planned.Stranded, LosesDraft: edited}
 	delete(w.deployed, id)
 	w.change(ctx, w.next.FlowDeletion(id, version)...)
 	return err

@@ -38,7 +38,7 @@ const (
 
 // Plan is what an apply does.
 type Plan struct {
-	Steps     []Step          `json:"steps"`
+	Steps     []PlanStep      `json:"steps"`
 	Unchanged int             `json:"unchanged" doc:"The files that change nothing."`
 	Unlisted  []string        `json:"unlisted" doc:"The paths of what the server has and keeps, though it has no file. Prune would remove it."`
 	Refusals  []Refusal       `json:"refusals" doc:"Why the plan is not carried out without further options."`
@@ -47,8 +47,8 @@ type Plan struct {
 	Applied   bool            `json:"applied" doc:"False for a dry run, and if there was nothing to do."`
 }
 
-// Step is the change of one thing.
-type Step struct {
+// PlanStep is the change of one thing.
+type PlanStep struct {
 	Action     string           `json:"action" enum:"create,update,remove"`
 	Kind       string           `json:"kind" enum:"globals,partner,channel,policy,endpoint,flow,tests"`
 	ID         string           `json:"id"`
@@ -61,7 +61,7 @@ type Step struct {
 	renewed []string
 }
 
-func (s Step) waiting() (total int64) {
+func (s PlanStep) waiting() (total int64) {
 	for _, count := range s.Waiting {
 		total += count
 	}
@@ -78,7 +78,7 @@ func (r Refusal) Error() string { return r.Message }
 
 // plan compares the files that an export would give afterwards with those that it gives now.
 func (w *work) plan(after folder.Files) Plan {
-	plan := Plan{Steps: []Step{}, Unlisted: []string{}, Warnings: append([]flows.Problem{}, w.problems...)}
+	plan := Plan{Steps: []PlanStep{}, Unlisted: []string{}, Warnings: append([]flows.Problem{}, w.problems...)}
 	digest, stays := sha256.New(), map[string]bool{}
 	add := func(action string, file folder.File) {
 		step := *w.step(file.Path)
@@ -135,7 +135,7 @@ func differences(kind folder.Kind, before, after string, renewed []string) (line
 
 func shown(value gjson.Result) string { return record.Cut(cmp.Or(value.Raw, "none"), shownValue) }
 
-func (w *work) refusals(steps []Step) []Refusal {
+func (w *work) refusals(steps []PlanStep) []Refusal {
 	refusals := []Refusal{}
 	var waiting int64
 	var drafts []string

@@ -40,19 +40,19 @@ func TestAnExportAppliedToAnEmptyServerExportsTheSameBytes(t *testing.T) {
 	g, first, second, dir := newTarget(t, always(http.StatusOK)), serveNothing(t), serveNothing(t), t.TempDir()
 	contains(t, first.apply(0, everything(g)), "+ flow orders (revision 2)", "Plan: 7 to create", "Applied.")
 	contains(t, first.apply(0, everything(g)), "Nothing to change")
-	listed, exported := first.command(0, "export", dir), filesIn(t, dir)
+	listed, exported := first.invoke(0, "export", dir), textsIn(t, dir)
 	equal(t, "paths", fmt.Sprint(slices.Sorted(maps.Keys(exported))), fmt.Sprint(slices.Sorted(maps.Keys(everything(g)))))
 	if text := fmt.Sprint(exported); strings.Contains(text, "hunter") || strings.Contains(text, "whsec_") {
 		t.Fatalf("a secret is in the export: %s", text)
 	}
 	contains(t, exported["globals/shop.json"], "9007199254740993", "1.10", "<é>")
-	contains(t, first.command(0, "apply", dir, "--prune"), "Nothing to change")
+	contains(t, first.invoke(0, "apply", dir, "--prune"), "Nothing to change")
 
 	secrets := map[string]string{"ENDPOINT_SHOP_SECRET": signingSecret, "ENDPOINT_SHOP_URL": g.url + "?token=hunter-url"}
 	typed := regexp.MustCompile(`typed_\w+`)
 	secrets[typed.FindString(exported["flows/orders.json"])] = "hunter-flow"
 	secrets[typed.FindString(exported["channels/ops.json"])] = "hunter-channel"
-	empty, refusal := second.exported(), second.command(2, "apply", dir)
+	empty, refusal := second.exported(), second.invoke(2, "apply", dir)
 	equal(t, "problems", strings.Count(refusal, "\n"), len(secrets))
 	equal(t, "the server after a refusal", second.exported(), empty)
 	for name, value := range secrets {
@@ -60,16 +60,16 @@ func TestAnExportAppliedToAnEmptyServerExportsTheSameBytes(t *testing.T) {
 		contains(t, refusal, "the secret "+name+" is missing")
 		second.set("secrets/"+name, fmt.Sprintf(`{"value": %q}`, value))
 	}
-	contains(t, second.command(0, "apply", dir, "--dry-run"), "Plan: 7 to create")
+	contains(t, second.invoke(0, "apply", dir, "--dry-run"), "Plan: 7 to create")
 	equal(t, "the server after a dry run", second.exported(), empty)
-	second.command(0, "apply", dir, "--reason", "Release 12")
+	second.invoke(0, "apply", dir, "--reason", "Release 12")
 	again := t.TempDir()
-	second.command(0, "export", again)
-	equal(t, "the second export", fmt.Sprint(filesIn(t, again)), fmt.Sprint(exported))
+	second.invoke(0, "export", again)
+	equal(t, "the second export", fmt.Sprint(textsIn(t, again)), fmt.Sprint(exported))
 
 	trail := second.get("/api/audit").body
 	contains(t, trail, `"action":"apply"`, "create policy patient", "Release 12")
-	contains(t, second.command(0, "apply", dir, "--prune"), "Nothing to change")
+	contains(t, second.invoke(0, "apply", dir, "--prune"), "Nothing to change")
 	equal(t, "the trail after a second apply", second.get("/api/audit").body, trail)
 	contains(t, second.get("/api/flows/orders/status").body, `"revision":2`)
 	second.post(order(1)).is(http.StatusAccepted)
@@ -97,24 +97,24 @@ func TestAnApplyIsJudgedAsAWhole(t *testing.T) {
 	t.Parallel()
 	g, s := newTarget(t, always(http.StatusOK)), serveNothing(t)
 	all := files{
-		"flows/a.json": answering("a", "orders"), "flows/b.json": answering("b", "other"),
+		"flows/a.json": replying("a", "orders"), "flows/b.json": replying("b", "other"),
 		"channels/ops.json": channelTo("One", g, "x"), "channels/dev.json": channelTo("Two", g, "x"), "policies/patient.json": anyFailure,
 		"globals/shop.json": `{"values": {"n": 1}}`,
 	}
 	s.apply(0, all)
 	before := s.exported()
-	all["globals/shop.json"], all["flows/b.json"] = `{"values": {"n": 2}}`, answering("b", "orders")
+	all["globals/shop.json"], all["flows/b.json"] = `{"values": {"n": 2}}`, replying("b", "orders")
 	contains(t, s.apply(2, all), "b.json:1: the path", "the flow a too")
-	all["flows/a.json"] = answering("a", "other")
+	all["flows/a.json"] = replying("a", "other")
 	orphaned := maps.Clone(all)
 	delete(orphaned, "channels/ops.json")
 	contains(t, s.apply(2, orphaned, "--prune"), `patient.json: alertChannelId: there is no channel "ops"`)
 	equal(t, "the server after refusals", s.exported(), before)
-	contains(t, s.post("{}").ok().body, "a")
+	equal(t, "the flow that answers", s.post("{}").ok().body, "a")
 
 	all["channels/ops.json"], all["channels/dev.json"] = channelTo("Two", g, "x"), channelTo("One", g, "x")
 	contains(t, s.apply(0, all), "n: 1 → 2", `name: "One" → "Two"`, "nodes changed: in", "5 to update")
-	contains(t, s.post("{}").ok().body, "b")
+	equal(t, "the flow that answers", s.post("{}").ok().body, "b")
 }
 
 func TestAnApplyLosesNothingUnlessItIsTold(t *testing.T) {
@@ -129,7 +129,7 @@ func TestAnApplyLosesNothingUnlessItIsTold(t *testing.T) {
 	s.call(http.MethodPut, "/api/flows/orders", mainJob(retry("retry", 9, 500), sendTo("send", g)), "If-Match", s.get("/api/flows/orders").header.Get("ETag")).ok()
 	before, direct := s.exported(), files{"flows/orders.json": flowOf([]node{httpIn(), sendTo("send", g)}, "in send")}
 	contains(t, s.apply(1, direct), "! 1 record waiting in queue", "--waiting deadLetter", "! overwrites a draft", "--overwrite-drafts")
-	contains(t, s.apply(1, files{"flows/x.json": answering("x", "x")}, "--prune", "--waiting", "purge", "--overwrite-drafts"), "1 of the server's 1 flows", "--allow-wipe")
+	contains(t, s.apply(1, files{"flows/x.json": replying("x", "x")}, "--prune", "--waiting", "purge", "--overwrite-drafts"), "1 of the server's 1 flows", "--allow-wipe")
 	contains(t, s.apply(2, files{"README.md": "Hello"}, "--prune", "--allow-wipe"), "has nothing to apply")
 	oneSet := `{"files": [{"path": "globals/a.json", "text": "{\"values\": {}}"}], `
 	contains(t, s.call(http.MethodPost, "/api/apply", oneSet+`"prune": true}`).is(http.StatusConflict).body, "WOULD_WIPE")
@@ -138,25 +138,25 @@ func TestAnApplyLosesNothingUnlessItIsTold(t *testing.T) {
 
 	s.apply(0, direct, "--waiting", "deadLetter", "--overwrite-drafts")
 	equal(t, "the dead letter", s.payloadOf(s.onlyDeadLetter()), order(1))
-	contains(t, s.apply(0, files{"flows/x.json": answering("x", "orders")}, "--prune", "--allow-wipe"), "- flow orders")
+	contains(t, s.apply(0, files{"flows/x.json": replying("x", "orders")}, "--prune", "--allow-wipe"), "- flow orders")
 	s.call(http.MethodGet, "/api/flows/orders", "").is(http.StatusNotFound)
-	contains(t, s.post("{}").ok().body, "x")
+	equal(t, "the flow that answers", s.post("{}").ok().body, "x")
 }
 
 func TestAnExportRemovesOnlyTheFilesOfWhatIsGone(t *testing.T) {
 	t.Parallel()
-	s := serve(t, answering("orders", "orders"))
-	s.set("flows/idea", answering("idea", "idea"))
+	s := serve(t, replying("orders", "orders"))
+	s.set("flows/idea", replying("idea", "idea"))
 	others := files{
-		"README.md": "Hello", "flows/notes.txt": "Mine", "flows/sample.json": `{"order": 1}`, "flows/old/gone.json": answering("gone", "gone"),
-		"flows/idea.json": answering("idea", "idea"), "flows/orders-copy.json": answering("orders", "orders"), "policies/broken.json": "{",
+		"README.md": "Hello", "flows/notes.txt": "Mine", "flows/sample.json": `{"order": 1}`, "flows/old/gone.json": replying("gone", "gone"),
+		"flows/idea.json": replying("idea", "idea"), "flows/orders-copy.json": replying("orders", "orders"), "policies/broken.json": "{",
 	}
-	all := files{"flows/gone.json": answering("gone", "gone"), "flows/gone.test.json": `{"tests": []}`, "policies/patient.json": anyFailure}
+	all := files{"flows/gone.json": replying("gone", "gone"), "flows/gone.test.json": `{"tests": []}`, "policies/patient.json": anyFailure}
 	maps.Copy(all, others)
 	dir := folderOf(t, all)
-	contains(t, s.command(0, "export", dir), "1 written, 3 removed", "never deployed: idea")
+	contains(t, s.invoke(0, "export", dir), "1 written, 3 removed", "never deployed: idea")
 	others["flows/orders.json"] = s.get("/api/flows/orders").body
-	equal(t, "the folder", fmt.Sprint(filesIn(t, dir)), fmt.Sprint(others))
+	equal(t, "the folder", fmt.Sprint(textsIn(t, dir)), fmt.Sprint(others))
 }
 
 func TestAServerThatIsKilledHasAllOfAnApplyOrNone(t *testing.T) {
@@ -172,7 +172,7 @@ func TestAServerThatIsKilledHasAllOfAnApplyOrNone(t *testing.T) {
 	}
 	s := serveNothing(t)
 	started := time.Now()
-	s.command(0, "apply", release(0))
+	s.invoke(0, "apply", release(0))
 	takes := time.Since(started)
 	for number := 1; number <= kills; number++ {
 		applying := launch(t, s.dir, "apply", release(number), "--server", s.url)

@@ -22,7 +22,7 @@ func folderOf(t *testing.T, all files) string {
 	return dir
 }
 
-func filesIn(t *testing.T, dir string) files {
+func textsIn(t *testing.T, dir string) files {
 	all := files{}
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -40,8 +40,8 @@ func serveNothing(t *testing.T, flags ...string) *server {
 	return s
 }
 
-// command runs a command against the server, checks its exit code, and gives all that it wrote.
-func (s *server) command(code int, args ...string) string {
+// invoke runs a command against the server, checks its exit code, and gives all that it wrote.
+func (s *server) invoke(code int, args ...string) string {
 	s.t.Helper()
 	p := launch(s.t, s.dir, append(args, "--server", s.url)...)
 	p.exits(code)
@@ -50,7 +50,7 @@ func (s *server) command(code int, args ...string) string {
 
 func (s *server) apply(code int, all files, flags ...string) string {
 	s.t.Helper()
-	return s.command(code, append([]string{"apply", folderOf(s.t, all)}, flags...)...)
+	return s.invoke(code, append([]string{"apply", folderOf(s.t, all)}, flags...)...)
 }
 
 // exported is all that an export says now.
@@ -66,7 +66,7 @@ func named(id, flow string) string {
 	return strings.Replace(flow, `"id": "orders"`, `"id": "`+id+`"`, 1)
 }
 
-// answering is a flow that answers at a path with its own id.
-func answering(id, path string) string {
+// replying is a flow that answers at a path with its own id.
+func replying(id, path string) string {
 	return named(id, flowOf([]node{{"in", "http-in", config{"Path": path}}, {"reply", "http-reply", config{"Body": id}}}, "in reply"))
 }
