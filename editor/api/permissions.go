@@ -131,6 +131,10 @@ var permissions = map[string]needs{
 	"putSecret":     {auth.EditSecrets},
 	"deleteSecret":  {auth.EditSecrets},
 
+	// A flow's tests can hold the payload of a dead letter.
+	"exportFiles": {auth.ViewFlows, auth.ViewPolicies, auth.ViewWebhooks, auth.ViewSettings, auth.ViewPayloads},
+	"applyFiles":  {auth.EditFlows, auth.DeployFlows, auth.CreatePolicies, auth.EditWebhooks, auth.EditSettings},
+
 	"listAudit":  {auth.ViewAudit},
 	"getMetrics": {auth.ViewMetrics},
 
