@@ -158,7 +158,7 @@ func explainSyntax(data []byte) *Problem {
 	case (found == '}' || found == ']') && bytes.HasSuffix(before, []byte(",")):
 		at, cause = len(before)-1, fmt.Sprintf("a trailing comma stands before %q; remove it", found)
 	case found == '/' || found == '#':
-		cause = `JSON has no comments; use "description", or a node's "notes"`
+		cause = `JSON has no comments; in a flow, use "description", or a node's "notes"`
 	case slices.Contains([]rune("'“”‘’"), found):
 		cause = `keys and text need straight double quotes (")`
 	case strings.ContainsRune(`"{[`, found) && (strings.Contains(cause, "after array") || strings.Contains(cause, "pair")):

@@ -153,7 +153,7 @@ func (all *Endpoints) Save(ctx context.Context, id string, body []byte, expect s
 	return item, made, nil
 }
 
-var badSecret = flows.Problem{Field: "secret", Message: fmt.Sprintf("must be %s and then base64, %d bytes in all at most; leave it out to have one made", secretPrefix, maxSecretBytes)}
+var badSecret = flows.Problem{Field: "secret", Message: fmt.Sprintf("must be %s and then base64, %d bytes in all at most; except in a file, leave it out to have one made", secretPrefix, maxSecretBytes)}
 
 // check tidies a request, and gives what is to be encrypted of it. current is nil for a new endpoint.
 func (all *Endpoints) check(given *Request, current *Endpoint) (hidden private, problems flows.Problems) {
