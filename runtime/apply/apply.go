@@ -130,6 +130,11 @@ func (w *work) commit(ctx context.Context, plan *Plan) error {
 	if len(plan.Steps) == 0 && !slices.ContainsFunc(changes, func(c store.Change) bool { return c.Value != nil }) {
 		return nil
 	}
+	for _, id := range w.pruned(folder.Endpoints) {
+		if err := w.live.Webhooks.Release(ctx, id); err != nil {
+			return err
+		}
+	}
 	if err := w.batch.Commit(ctx, w.Waiting, changes); errors.Is(err, store.ErrConflict) {
 		return ErrPlanChanged
 	} else if err != nil {
@@ -138,10 +143,10 @@ func (w *work) commit(ctx context.Context, plan *Plan) error {
 	plan.Applied = true
 	w.record(ctx, *plan)
 	var err error
-	for _, step := range plan.Steps {
+	for _, id := range w.pruned(folder.Endpoints) {
 		// It comes before the workers hear of the removal, or they would make dead letters of them.
-		if step.Kind == folder.Endpoints.Noun && step.Action == Remove && w.Waiting == store.Purge {
-			err = errors.Join(err, w.live.Webhooks.Deliveries.PurgeTrack(ctx, step.ID))
+		if w.Waiting == store.Purge {
+			err = errors.Join(err, w.live.Webhooks.Deliveries.PurgeTrack(ctx, id))
 		}
 	}
 	return errors.Join(err, w.batch.Follow(ctx))

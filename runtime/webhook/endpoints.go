@@ -231,7 +231,7 @@ func (all *Endpoints) Remove(ctx context.Context, id string, expect store.Versio
 			return 0, err
 		}
 	}
-	if err := all.commit(ctx, releaseHeld(id)); err != nil {
+	if err := all.Release(ctx, id); err != nil {
 		return 0, err
 	}
 	if err := all.registry.Delete(ctx, id, expect, healthDeletion(id)); err != nil {

@@ -127,6 +127,11 @@ func (all *Endpoints) resolve(id string, given *Request, current *Endpoint) (sou
 	return sources, problems
 }
 
+// Release gives back the room that is kept for an endpoint's held events. It must come before the endpoint's Deletion is stored.
+func (all *Endpoints) Release(ctx context.Context, id string) error {
+	return all.commit(ctx, releaseHeld(id))
+}
+
 // Deletion gives the changes that delete an endpoint.
 func Deletion(item Item) []store.Change {
 	return []store.Change{{Kind: Kind, ID: item.ID, Expect: item.Version}, healthDeletion(item.ID)}
