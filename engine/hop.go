@@ -163,6 +163,12 @@ func (h *Hop) Scope(r record.Record) *expression.Scope {
 	return h.scope
 }
 
+// Now is the time that waits count from. In a dry run it is simulated.
+func (h *Hop) Now() time.Time { return h.scope.Now() }
+
+// Simulated reports whether the hop is part of a dry run.
+func (h *Hop) Simulated() bool { return h.scope.Simulated() }
+
 // Delivery names the way taken so far. It is the same on every automatic attempt
 // and after a crash, and differs for each other delivery.
 func (h *Hop) Delivery() record.ID { return h.delivery }

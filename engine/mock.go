@@ -10,6 +10,8 @@ type MockCall struct {
 	// Summary is one line, such as a method and an address.
 	Summary string
 	Body    []byte
+	// PerSecond is the rate that the node keeps to, or zero.
+	PerSecond float64
 }
 
 // MockAnswer is what the other side does with a call. The zero value is a plain success.
@@ -17,6 +19,8 @@ type MockAnswer struct {
 	Status  int    `json:"status,omitempty" minimum:"200" maximum:"599" doc:"The status code, for a node that knows such codes."`
 	Body    string `json:"body,omitempty" doc:"What the other side answers."`
 	Failure string `json:"failure,omitempty" doc:"The call fails, with this message."`
+	// Headers are those of an HTTP answer.
+	Headers map[string]string `json:"-"`
 }
 
 // Wrapper makes a node in place of its type, whose own way to do that is build.

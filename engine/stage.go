@@ -31,7 +31,7 @@ func (h *Hop) Hold(out *Output, e Entry) { h.unit.Entries = append(h.unit.Entrie
 func (h *Hop) Address(out *Output, e Entry) Entry {
 	e.Holder, e.Node, e.Inner = out.node.state.Key, out.node.id, out.inner()
 	if e.Since.IsZero() {
-		e.Since, e.Delivery = time.Now(), h.delivery
+		e.Since, e.Delivery = h.Now(), h.delivery
 	}
 	if !e.Key.IsZero() {
 		e.staged = stagings.Add(1)

@@ -186,6 +186,11 @@ func (p *patcher) builtin(n *ast.BuiltinNode) ast.Node {
 	case "toJSON":
 		p.keepVerbatim(&n.Arguments[0])
 		return callInScope(toJSON, n.Arguments[0])
+	case "now":
+		if len(n.Arguments) == 1 {
+			return callInScope(currentTimeIn, n.Arguments[0])
+		}
+		return callInScope(currentTime)
 	case "fromJSON":
 		return callInScope(fromJSON, n.Arguments[0])
 	case "sum":

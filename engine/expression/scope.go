@@ -5,6 +5,7 @@ package expression
 import (
 	"encoding/json"
 	"sync"
+	"time"
 
 	"github.com/expr-lang/expr/vm"
 
@@ -39,7 +40,9 @@ type Pool struct {
 	values Values
 	// loadState may be nil.
 	loadState func() ([]byte, error)
-	scopes    sync.Pool
+	// clock is nil for the machine's.
+	clock  func() time.Time
+	scopes sync.Pool
 }
 
 // NewPool makes a pool whose scopes read the values; nil has none.

@@ -149,7 +149,7 @@ func (a *aggregate) send(h *engine.Hop, first *engine.Entry, group []byte) {
 	members := found.Entries
 	if err != nil || len(members) == 0 || members[0].Seq != first.Seq {
 		// If it was purged, this is not stored either.
-		a.again(h, *first, first.Terms, time.Now().Add(storePause))
+		a.again(h, *first, first.Terms, h.Now().Add(storePause))
 		return
 	}
 	h.Take(members[1:]...)

@@ -112,7 +112,7 @@ func (a *aggregate) sweep(h *engine.Hop, e *engine.Entry) {
 	_ = json.Unmarshal(e.Terms, &left) // encode wrote them
 	keys, err := a.entries.Keys(h.Context(), a.state.Key, listKey(left.Flushed), wakeBatch)
 	if err != nil {
-		a.again(h, *e, e.Terms, time.Now().Add(storePause))
+		a.again(h, *e, e.Terms, h.Now().Add(storePause))
 		return
 	}
 	for _, key := range keys {

@@ -67,6 +67,9 @@ type timedInjector struct {
 	inlet engine.Inlet
 }
 
+// Next is for a dry run, which keeps the time itself.
+func (n *timedInjector) Next(after time.Time) time.Time { return after.Add(n.every) }
+
 func (n *timedInjector) Produce(ctx context.Context) error {
 	ticker := time.NewTicker(n.every)
 	defer ticker.Stop()

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -72,7 +71,7 @@ func (n *webhookNode) Handle(h *engine.Hop, r record.Record) error {
 	if eventType = strings.TrimSpace(eventType); eventType == "" || len(eventType) > webhook.MaxEventTypeBytes {
 		return record.Failed(record.TypeExpression, "EventType must give 1 to %d bytes, and gave %d", webhook.MaxEventTypeBytes, len(eventType))
 	}
-	now := time.Now()
+	now := h.Now()
 	// One endpoint that is down must not hold up a key for all the others.
 	unordered := r
 	unordered.Trace.Order = record.Order{}

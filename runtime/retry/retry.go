@@ -112,7 +112,10 @@ func (m *Mechanism) settle(h *engine.Hop, branch engine.Branch, e engine.Entry) 
 		counts.Failed = 1
 		return counts
 	}
-	e.Due = time.Now().Add(decision.wait(m.Limits.Asked(branch.Error)))
+	if h.Simulated() {
+		decision.Jitter = 0
+	}
+	e.Due = h.Now().Add(decision.wait(m.Limits.Asked(branch.Error)))
 	attempt := h.Record(branch, &e, engine.Waiting, "")
 	attempt.Group = decision.Group
 	if decision.Permit == nil {

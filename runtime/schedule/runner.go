@@ -44,11 +44,14 @@ type Runner struct {
 	runTrouble, settleTrouble atomic.Pointer[error]
 }
 
-// Build makes a schedule node.
+// Build makes a schedule node. In a dry run, that is only its calendar.
 func Build(config Config, setup *engine.Setup) (engine.Node, error) {
 	calendar, problems := config.Calendar()
 	if err := problems.Err(); err != nil {
 		return nil, err
+	}
+	if setup.Mock != nil {
+		return calendar, nil
 	}
 	schedules, found := engine.Service[*Schedules](setup)
 	driver, drives := setup.Inlet.(engine.Driver)
@@ -175,22 +178,14 @@ func sleep(ctx context.Context, pause time.Duration) {
 
 // attempt runs the trigger's hop, whose commit also ends the attempt. After an error the attempt is still to be made.
 func (r *Runner) attempt(ctx context.Context, current run) error {
-	trigger := asRecord(current.RunID, struct {
-		RunID     record.ID `json:"runId"`
-		StartedAt time.Time `json:"startedAt"`
-		DueAt     time.Time `json:"dueAt"`
-		Manual    bool      `json:"manual"`
-	}{current.RunID, current.Began, cmp.Or(current.DueAt, current.Began), current.Manual})
-	trigger.Trace.Run = current.RunID
 	return r.driver.Drive(ctx, engine.OutputPin, func(h *engine.Hop, out *engine.Output) error {
 		var failure string
-		if branch := h.RunSource(out, trigger); branch.Error != nil {
+		if branch := h.RunSource(out, current.trigger()); branch.Error != nil {
 			// A receiver fails as soon as its flow stops, which is no failure of the run.
 			if branch.Error.Receiving && ctx.Err() != nil {
 				return ctx.Err()
 			}
-			recordFailure(h, branch)
-			failure = engine.Shorten(branch.Error).Error()
+			failure = recordFailure(h, branch)
 		}
 		h.StageFindings()
 		h.When(r.change(func(t *turn) {
@@ -202,12 +197,25 @@ func (r *Runner) attempt(ctx context.Context, current run) error {
 	})
 }
 
-func recordFailure(h *engine.Hop, branch engine.Branch) {
+func (r run) trigger() record.Record {
+	trigger := asRecord(r.RunID, struct {
+		RunID     record.ID `json:"runId"`
+		StartedAt time.Time `json:"startedAt"`
+		DueAt     time.Time `json:"dueAt"`
+		Manual    bool      `json:"manual"`
+	}{r.RunID, r.Began, cmp.Or(r.DueAt, r.Began), r.Manual})
+	trigger.Trace.Run = r.RunID
+	return trigger
+}
+
+// recordFailure gives the failure's text.
+func recordFailure(h *engine.Hop, branch engine.Branch) string {
 	if branch.Error.Receiving {
 		h.RecordOnce(branch, engine.Finished, "What was not received is left for the next run")
 	} else {
 		h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
 	}
+	return engine.Shorten(branch.Error).Error()
 }
 
 // asRecord takes a value that always encodes.

@@ -83,14 +83,18 @@ func (r *Runner) settle(ctx context.Context, open run, oldest record.ID) error {
 		return r.driver.Decide(closing)
 	}
 	return r.driver.Drive(ctx, DonePin, func(h *engine.Hop, out *engine.Output) error {
-		if branch := h.RunUncounted(out, summary(open)); branch.Error != nil {
-			h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
-		}
+		callDone(h, out, open)
 		// Should the lease have run out meanwhile, only one process's hop counts.
 		h.Require(engine.Mark{Node: r.node.Key, Key: open.RunID.String(), Value: []byte{1}, Expires: time.Now().Add(day)})
 		h.When(closing)
 		return nil
 	})
+}
+
+func callDone(h *engine.Hop, done *engine.Output, settled run) {
+	if branch := h.RunUncounted(done, summary(settled)); branch.Error != nil {
+		h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
+	}
 }
 
 // claim takes the lease on a run's end, and gives its final numbers.

@@ -66,15 +66,3 @@ func (r *run) act(action engine.KeyAction) {
 		return
 	}
 }
-
-// next takes the entry that runs next. When nothing else is left, a list that is not full leaves too, so that the trial shows it.
-func (r *run) next() bool {
-	if len(r.held) == 0 && len(r.parked) > 0 {
-		r.act(engine.KeyAction{Holder: r.parked[0].Holder, Key: r.parked[0].Key, Verb: engine.WakeFirst})
-	}
-	if len(r.held) == 0 {
-		return false
-	}
-	r.running, r.now, r.held = r.held[0].Entry, r.held[0].due, r.held[1:]
-	return true
-}

@@ -15,7 +15,8 @@ import (
 const (
 	probeType  = "trial.probe"
 	brokenType = "trial.broken"
-	startID    = "trial.start."
+	// startID comes before the input pin that the node sends to.
+	startID = ".start."
 )
 
 // probe is a node that stands between a pin and its wires, and reports what crosses.
@@ -46,25 +47,41 @@ func (r *run) survey(types []flows.NodeType) {
 
 // probed gives the flow with a probe on each pin.
 func (r *run) probed() *flows.Flow {
-	flow := &flows.Flow{ID: r.Flow.ID, Nodes: []flows.Node{{ID: startID, Type: brokenType}}}
+	flow := &flows.Flow{ID: r.Flow.ID}
 	r.probes = map[string]probe{}
+	wire := func(from, to flows.PinRef) { flow.Wires = append(flow.Wires, flows.Wire{From: from, To: to}) }
+	add := func(p probe) (isNew bool) {
+		if _, known := r.probes[p.String()]; known {
+			return false
+		}
+		r.probes[p.String()] = p
+		flow.Nodes = append(flow.Nodes, flows.Node{ID: p.String(), Type: probeType})
+		return true
+	}
 	attach := func(from flows.PinRef, p probe) {
-		if _, attached := r.probes[p.String()]; !attached {
-			r.probes[p.String()] = p
-			flow.Nodes = append(flow.Nodes, flows.Node{ID: p.String(), Type: probeType})
-			flow.Wires = append(flow.Wires, flows.Wire{From: from, To: flows.PinRef{Node: p.String()}})
+		if add(p) {
+			wire(from, flows.PinRef{Node: p.String()})
 		}
 	}
-	join := func(from, shownAs, to flows.PinRef) {
-		attach(from, probe{PinRef: shownAs})
-		flow.Wires = append(flow.Wires, flows.Wire{From: flows.PinRef{Node: shownAs.String(), Pin: engine.OutputPin}, To: to})
+	// enter gives the probe before an input pin.
+	enter := func(input flows.PinRef) flows.PinRef {
+		if add(probe{PinRef: input}) {
+			wire(outputOf(input.String()), input)
+		}
+		return flows.PinRef{Node: input.String()}
 	}
-	if input := (flows.PinRef{Node: r.Node, Pin: engine.InputPin}); !r.types[r.Node].Traits.Source {
-		join(flows.PinRef{Node: startID, Pin: engine.OutputPin}, input, input)
+	for _, sent := range r.test.Send {
+		if _, started := r.probes[sent.To.String()]; !started && r.enters(sent.To) {
+			flow.Nodes = append(flow.Nodes, flows.Node{ID: startID + sent.To.String(), Type: brokenType})
+			wire(outputOf(startID+sent.To.String()), enter(sent.To))
+		}
 	}
 	for _, w := range r.Flow.Wires {
 		if r.types[w.From.Node] != nil && r.types[w.To.Node] != nil && w.From.Pin != engine.InputPin {
-			join(w.From, w.From, w.To)
+			if attach(w.From, probe{PinRef: w.From}); r.Test != nil {
+				w.To = enter(w.To)
+			}
+			wire(outputOf(w.From.String()), w.To)
 		}
 	}
 	seen := map[string]bool{}
@@ -105,11 +122,22 @@ func plainPins(node flows.Node, about *flows.NodeType) (pins []string) {
 	return pins
 }
 
+// SeenUnwired reports whether a trial sees what leaves by a pin that has no wire.
+func SeenUnwired(node flows.Node, about *flows.NodeType, pin string) bool {
+	return slices.Contains(plainPins(node, about), pin)
+}
+
+func outputOf(node string) flows.PinRef { return flows.PinRef{Node: node, Pin: engine.OutputPin} }
+
+func (r *run) enters(at flows.PinRef) bool {
+	return at.Pin == engine.InputPin || slices.ContainsFunc(r.types[at.Node].Inputs, func(pin flows.Pin) bool { return pin.Name == at.Pin })
+}
+
 func (r *run) ownTypes() []*engine.NodeType {
 	return []*engine.NodeType{
 		engine.Define(flows.NodeType{Name: probeType}, r.buildProbe),
 		engine.Define(flows.NodeType{Name: brokenType}, func(_ struct{}, setup *engine.Setup) (engine.Node, error) {
-			return brokenNode(r.broken[setup.Node]), nil
+			return r.brokenNode(setup.Node, r.broken[setup.Node]), nil
 		}),
 	}
 }
@@ -124,7 +152,10 @@ func (r *run) buildProbe(_ struct{}, setup *engine.Setup) (engine.Node, error) {
 		if r.add(Step{Kind: kind, Node: p.Node, Pin: p.Pin, Error: shown(rec.Error)}, &rec); r.ctx.Err() != nil {
 			return record.Unrecoverable("the trial was stopped")
 		}
-		err := out.Send(h, rec)
+		overruled, err := r.overrule(h, p.PinRef, rec)
+		if !overruled {
+			err = out.Send(h, rec)
+		}
 		if err != nil {
 			r.failed(record.AsError(err), &rec)
 		}

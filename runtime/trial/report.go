@@ -16,6 +16,10 @@ import (
 type Result struct {
 	Steps   []Step `json:"steps" doc:"What happened, in order."`
 	Stopped string `json:"stopped,omitempty" doc:"The limit that ended it early."`
+	// State is the flow's at the end, or nil.
+	State []byte `json:"-"`
+	// Asked has the nodes whose scripted answers were used.
+	Asked map[string]bool `json:"-"`
 }
 
 // Kind says what a step is.
@@ -78,9 +82,10 @@ func shown(e *record.Error) *StepError {
 
 // report collects the steps, and stops the trial at a limit.
 type report struct {
-	ctx   context.Context
-	stop  context.CancelCauseFunc
-	steps []Step
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	limits bounds
+	steps  []Step
 	// now is the simulated time since the start.
 	now                     time.Duration
 	passedBytes, shownBytes int
@@ -88,27 +93,27 @@ type report struct {
 }
 
 func (r *report) add(step Step, rec *record.Record) {
-	if len(r.steps) == MaxSteps {
-		r.stop(fmt.Errorf("it took more than %d steps", MaxSteps))
+	if len(r.steps) == r.limits.steps {
+		r.stop(fmt.Errorf("it took more than %d steps", r.limits.steps))
 	}
 	if r.ctx.Err() != nil {
 		return
 	}
-	step.AtMilliseconds, step.Text = r.now.Milliseconds(), cut([]byte(step.Text))
+	step.AtMilliseconds, step.Text = r.now.Milliseconds(), r.cut([]byte(step.Text))
 	r.shownBytes += len(step.Text)
 	if step.Error != nil {
 		r.shownBytes += len(step.Error.Message) + len(step.Error.Body)
 	}
 	if rec != nil {
-		step.Record = &StepRecord{ID: rec.ID, Payload: cut(rec.Payload), Meta: cut(rec.Meta), Truncated: max(len(rec.Payload), len(rec.Meta)) > maxTextBytes}
+		step.Record = &StepRecord{ID: rec.ID, Payload: r.cut(rec.Payload), Meta: r.cut(rec.Meta), Truncated: max(len(rec.Payload), len(rec.Meta)) > r.limits.textBytes}
 		r.passedBytes += len(rec.Payload) + len(rec.Meta)
 		r.shownBytes += len(step.Record.Payload) + len(step.Record.Meta)
 	}
 	r.steps = append(r.steps, step)
 	if r.passedBytes > maxPassedBytes {
 		r.stop(fmt.Errorf("its records came to more than %d MiB", maxPassedBytes>>20))
-	} else if r.shownBytes > maxShownBytes {
-		r.stop(fmt.Errorf("its steps came to more than %d MiB", maxShownBytes>>20))
+	} else if r.shownBytes > r.limits.shownBytes {
+		r.stop(fmt.Errorf("its steps came to more than %d MiB", r.limits.shownBytes>>20))
 	}
 }
 
@@ -123,8 +128,8 @@ func (r *report) failed(failure *record.Error, rec *record.Record) {
 	}
 }
 
-func cut(text []byte) string {
-	return strings.ToValidUTF8(string(text[:min(len(text), maxTextBytes)]), "\ufffd")
+func (r *report) cut(text []byte) string {
+	return strings.ToValidUTF8(string(text[:min(len(text), r.limits.textBytes)]), "\ufffd")
 }
 
 // logSteps makes a step of each line that a node logs.

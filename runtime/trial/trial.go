@@ -1,14 +1,14 @@
-// Package trial owns dry runs: one sample goes through a flow on the real engine,
-// with mocks for all that lies outside and with no waiting. Nothing is stored or counted.
+// Package trial owns dry runs: a sample, or a test's records, go through a flow on the real engine,
+// with mocks for all that lies outside and in simulated time. Nothing is stored or counted.
 package trial
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -33,6 +33,17 @@ const (
 	maxTextBytes = 64 << 10
 )
 
+type bounds struct {
+	steps, shownBytes, textBytes int
+	time                         time.Duration
+}
+
+var (
+	sampleBounds = bounds{MaxSteps, maxShownBytes, maxTextBytes, MaxTime}
+	// A test's steps are compared, so nothing of them may be cut.
+	testBounds = bounds{100_000, 2 * maxPassedBytes, math.MaxInt, time.Minute}
+)
+
 // Trial is one sample and the flow that it goes through.
 type Trial struct {
 	Flow *flows.Flow
@@ -44,6 +55,8 @@ type Trial struct {
 	Payload, Meta []byte
 	// Mocks has the answers of each mocked node, one for each call. The last one repeats.
 	Mocks map[string][]engine.MockAnswer
+	// Test takes the place of the sample and its mocks. Its records name pins that the flow has.
+	Test *flows.Test
 	// Values gives globals and partners. It is never asked for a secret.
 	Values expression.Values
 	// State is what the flow has kept so far, or nil. The trial changes a copy.
@@ -57,6 +70,14 @@ type Trial struct {
 type run struct {
 	Trial
 	report
+	// test is Test, or the sample as one.
+	test    *flows.Test
+	scripts map[string]*script
+	asked   map[string]bool
+	// freeAt is when each node with a rate has its next turn.
+	freeAt map[string]time.Duration
+	runs   []openRun
+
 	types  map[string]*flows.NodeType
 	broken map[string]string
 	probes map[string]probe
@@ -70,26 +91,32 @@ type run struct {
 	numbered uint64
 }
 
-type heldEntry struct {
-	engine.Entry
-	due time.Duration
-}
-
 // Run makes a trial. Its error is a flows.Problems that says why it could not start.
 func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, fmt.Errorf("it ran for more than %s", MaxTime))
+	limits := sampleBounds
+	if trial.Test != nil {
+		limits = testBounds
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.time, fmt.Errorf("it ran for more than %s", limits.time))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop}, cells: engine.Cells{Load: trial.storedCell}}
+	r := &run{Trial: trial, report: report{ctx: ctx, stop: stop, limits: limits}, cells: engine.Cells{Load: trial.storedCell}}
 	r.survey(catalogue.Types())
-	if problems := r.check(); problems != nil {
-		return Result{}, problems
+	if r.test = trial.Test; r.test == nil {
+		if problems := r.check(); problems != nil {
+			return Result{}, problems
+		}
+		r.test = r.sampleAsTest()
+	}
+	r.scripts, r.asked, r.freeAt = map[string]*script{}, map[string]bool{}, map[string]time.Duration{}
+	for _, given := range r.test.Mocks {
+		r.scripts[given.Node] = &script{answers: given.Answers}
 	}
 	var err error
 	r.graph, err = catalogue.Wrapped(r.build, r.ownTypes()...).Compile(r.probed(), engine.Environment{
-		Scopes:   expression.NewPool(withoutSecrets{trial.Values}).WithState(r.loadState),
+		Scopes:   expression.NewPool(withoutSecrets{trial.Values}).WithState(r.loadState).WithClock(r.clock),
 		Services: append([]any{r}, trial.Services...), Limits: trial.Limits,
 		Log: zerolog.New(logSteps{&r.report}), OneAtATime: true,
 		Attach: func(flows.Node) (*engine.NodeState, engine.Inlet) {
@@ -102,13 +129,10 @@ func Run(ctx context.Context, catalogue *engine.Catalogue, trial Trial) (Result,
 	}
 	defer r.graph.Close()
 
-	r.start()
-	for ctx.Err() == nil && r.next() {
-		h := r.graph.Begin(ctx)
-		h.RunEntry(r.graph.Node(r.running.Node).(engine.Holder), new(r.running))
-		r.finish(h)
-	}
-	result := Result{Steps: append([]Step{}, r.steps...)}
+	r.planSources()
+	r.work()
+	result := Result{Steps: append([]Step{}, r.steps...), Asked: r.asked}
+	result.State, _ = r.loadState()
 	if cause := context.Cause(ctx); cause != nil {
 		result.Stopped = cause.Error()
 	}
@@ -143,36 +167,25 @@ func (r *run) check() (problems flows.Problems) {
 	return problems
 }
 
-// start runs the sample's first hop.
-func (r *run) start() {
-	traits, from := r.types[r.Node].Traits, startID
-	if traits.Source {
-		from = r.Node
-	}
-	sample := withPayload(record.Record{ID: record.NewID(time.Now())}, r.Payload)
-	if button, ok := r.graph.Node(r.Node).(engine.Injector); ok && len(r.Payload) == 0 {
-		var err error
-		if sample, err = button.Injection(nil); err != nil {
-			r.add(Step{Kind: Failed, Node: r.Node, Error: shown(record.AsError(err))}, nil)
-			return
+func (r *run) sampleAsTest() *flows.Test {
+	to := Entrance(r.Node, r.types[r.Node].Traits)
+	test := &flows.Test{Start: time.Now().Round(0), Send: []flows.TestRecord{{To: to, Payload: r.Payload, Meta: r.Meta}}}
+	for node, answers := range r.Mocks {
+		script := flows.Script{Node: node}
+		for _, answer := range answers {
+			script.Answers = append(script.Answers, flows.Answer{Status: answer.Status, Body: answer.Body, Error: answer.Failure})
 		}
+		test.Mocks = append(test.Mocks, script)
 	}
-	sample.Meta = r.Meta
-	h := r.graph.Begin(r.ctx)
-	branch := h.RunSource(r.graph.Output(from), sample)
-	if branch.Error != nil && !traits.Answers {
-		h.RecordOnce(branch, engine.Dead, engine.NobodyTookIt)
+	return test
+}
+
+// Entrance is the pin at which a record that is sent to a node starts: it leaves a source, and enters any other node.
+func Entrance(node string, traits flows.Traits) flows.PinRef {
+	if traits.Source {
+		return flows.PinRef{Node: node, Pin: engine.OutputPin}
 	}
-	reply := r.finish(h)
-	switch {
-	case !traits.Answers:
-	case branch.Error != nil:
-		r.add(Step{Kind: Refused, Node: r.Node, Error: shown(branch.Error)}, &sample)
-	case reply != nil:
-		r.add(Step{Kind: Replied, Node: r.Node, Status: reply.Status, Text: headerLines(reply)}, &record.Record{ID: sample.ID, Payload: reply.Body})
-	default:
-		r.add(Step{Kind: Accepted, Node: r.Node}, nil)
-	}
+	return flows.PinRef{Node: node, Pin: engine.InputPin}
 }
 
 // finish ends a hop, and does in memory what a commit would do.
@@ -193,10 +206,7 @@ func (r *run) finish(h *engine.Hop) *engine.Reply {
 func (r *run) apply(unit *engine.Unit) {
 	for _, attempt := range unit.Attempts {
 		if attempt.Fate == engine.Dead {
-			node := attempt.Node
-			if node == startID {
-				node = r.Node
-			}
+			node, _, _ := strings.Cut(strings.TrimPrefix(attempt.Node, startID), ".")
 			r.add(Step{Kind: DeadLetter, Node: node, Text: attempt.Reason, Error: shown(attempt.Error)}, &attempt.Record)
 		}
 	}
@@ -211,48 +221,6 @@ func (r *run) apply(unit *engine.Unit) {
 	for _, action := range unit.Actions {
 		r.act(action)
 	}
-}
-
-func (r *run) hold(e engine.Entry) {
-	if !e.Inner && !r.graph.Output(e.Node).Wired() {
-		r.add(Step{Kind: Stays, Node: e.Node}, &e.Record)
-		return
-	}
-	if e.Seq == 0 {
-		r.numbered++
-		e.Seq = r.numbered
-	}
-	if e.IsParked() {
-		r.parked = append(r.parked, e)
-		return
-	}
-	var wait time.Duration
-	if !e.Due.IsZero() {
-		// Rounding hides the time that the hop itself took.
-		wait = max(time.Until(e.Due), 0).Round(100 * time.Millisecond)
-		r.add(Step{Kind: Waits, Node: e.Node, WaitMilliseconds: wait.Milliseconds()}, &e.Record)
-	}
-	due := r.now + wait
-	if due < r.now {
-		r.stop(errors.New("its waits add up to centuries"))
-	}
-	after, _ := slices.BinarySearchFunc(r.held, due+1, func(held heldEntry, due time.Duration) int { return cmp.Compare(held.due, due) })
-	r.held = slices.Insert(r.held, after, heldEntry{e, due})
-}
-
-func withPayload(r record.Record, payload []byte) record.Record {
-	r.Payload, r.JSON, r.ContentType = payload, jsonedit.Valid(payload), "text/plain; charset=utf-8"
-	if r.JSON {
-		r.ContentType = record.JSONType
-	}
-	return r
-}
-
-func headerLines(reply *engine.Reply) (lines string) {
-	for _, header := range reply.Headers {
-		lines += header.Name + ": " + header.Value + "\n"
-	}
-	return lines
 }
 
 // withoutSecrets reads every secret as a mask, so that no step can show one.
