@@ -36,3 +36,22 @@ func TestsChange(id string, tests *flows.Tests, expect store.Version) store.Chan
 	}
 	return change
 }
+
+// AddTest adds a test to a flow's file, unless that has one of the name. The error is flows.Problems, or wraps store.ErrConflict.
+func (d *Drafts) AddTest(ctx context.Context, id, name string, test []byte) error {
+	current, err := d.Tests(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		current.Version = store.Absent
+	} else if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(gjson.GetBytes(current.Value, "tests.#.name").Array(), func(its gjson.Result) bool { return its.Str == name }) {
+		return nil
+	}
+	tests, problems := flows.AddTest(TestsFileName(id), current.Value, test)
+	if tests == nil {
+		return problems
+	}
+	_, err = d.PutTests(ctx, id, tests, current.Version)
+	return err
+}
