@@ -3,7 +3,7 @@ package cli
 import "fmt"
 
 type checkCommand struct {
-	Flows []string `arg:"" name:"flow" help:"Flow files; - is standard input."`
+	Flows []string `arg:"" name:"flow" help:"Flow files, test files or folders; - is standard input."`
 }
 
 func (*checkCommand) Help() string {
@@ -16,11 +16,19 @@ Examples:
 }
 
 func (c *checkCommand) Run(p *program) error {
+	paths, err := filesOf(c.Flows)
+	if err != nil {
+		return err
+	}
 	catalogue := p.catalogue()
 	invalid := 0
-	for _, path := range c.Flows {
-		file := readFlowFile(catalogue, path)
-		file.checkShared(catalogue)
+	for _, path := range paths {
+		file := readFlowOrTests(catalogue, path)
+		if file.tests != nil {
+			file.bind(catalogue)
+		} else {
+			file.checkShared(catalogue)
+		}
 		printProblems(file.problems)
 		if file.valid() {
 			fmt.Println(path + ": ok")

@@ -35,6 +35,7 @@ type commands struct {
 	Run    runCommand    `cmd:"" help:"Run one flow to its end, without a server."`
 	Check  checkCommand  `cmd:"" help:"Report every problem in flow files."`
 	Fmt    fmtCommand    `cmd:"" help:"Rewrite flow files in their canonical form."`
+	Test   testCommand   `cmd:"" help:"Run the tests of flows, in simulated time."`
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
 
 	Export exportFolderCommand `cmd:"" help:"Write a server's flows and settings to a folder, without secrets."`
@@ -48,6 +49,7 @@ type commands struct {
 
 	LoginLink loginLinkCommand `cmd:"" help:"Print a one-time link that signs you in to the editor."`
 
+	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of flow files."`
 	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`
 
 	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`

@@ -123,7 +123,7 @@ func TestTheExampleFlowsAreValidAndCanonical(t *testing.T) {
 		t.Fatalf("no examples: %v", err)
 	}
 	for _, path := range paths {
-		file := readFlowFile(new(program).catalogue(), path)
+		file := readFlowOrTests(new(program).catalogue(), path)
 		if len(file.problems) > 0 {
 			t.Error(file.problems)
 		} else if err := (&fmtCommand{Check: true}).format(file); err != nil {

@@ -14,15 +14,24 @@ import (
 // standardInput stands for standard input in a list of flow files.
 const standardInput = "-"
 
-// flowFile is a flow file that has been read and validated.
+// flowFile is a flow or test file that has been read and validated.
 type flowFile struct {
 	path     string
 	data     []byte
 	flow     *flows.Flow
+	tests    *flows.Tests
 	problems flows.Problems
 }
 
 func readFlowFile(catalogue *engine.Catalogue, path string) flowFile {
+	file := loadFile(path)
+	if file.valid() {
+		file.flow, file.problems = catalogue.Read(path, file.data)
+	}
+	return file
+}
+
+func loadFile(path string) flowFile {
 	file := flowFile{path: path}
 	var err error
 	if file.data, err = readBounded(path); err != nil {
@@ -30,13 +39,19 @@ func readFlowFile(catalogue *engine.Catalogue, path string) flowFile {
 			err = pathError.Err
 		}
 		file.problems = flows.Problems{{File: path, Message: "cannot be read: " + err.Error()}}
-		return file
 	}
-	file.flow, file.problems = catalogue.Read(path, file.data)
 	return file
 }
 
 func (f flowFile) valid() bool { return f.problems.Err() == nil }
+
+// canonical is for a valid file.
+func (f flowFile) canonical() []byte {
+	if f.tests != nil {
+		return flows.FormatTests(f.tests)
+	}
+	return flows.Format(f.flow)
+}
 
 // readBounded reads just enough of an oversized file for it to be refused.
 func readBounded(path string) ([]byte, error) {
@@ -59,6 +74,9 @@ func readFlowSet(catalogue *engine.Catalogue, paths []string) ([]flowFile, error
 	)
 	pathOfID := map[string]string{}
 	for _, path := range paths {
+		if isTestFile(path) { // a pattern such as flows/*.json names those too
+			continue
+		}
 		file := readFlowFile(catalogue, path)
 		problems = append(problems, file.problems...)
 		if !file.valid() {

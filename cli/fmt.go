@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 
 	"github.com/natefinch/atomic"
-
-	"pinflow/flows"
 )
 
 type fmtCommand struct {
 	Check bool     `env:"PINFLOW_FMT_CHECK" help:"Change nothing: name the files that would change, and exit 1 if there are any."`
-	Flows []string `arg:"" name:"flow" help:"Flow files; - formats standard input to standard output."`
+	Flows []string `arg:"" name:"flow" help:"Flow files, test files or folders; - formats standard input to standard output."`
 }
 
 func (*fmtCommand) Help() string {
@@ -28,10 +26,14 @@ Examples:
 }
 
 func (c *fmtCommand) Run(p *program) error {
+	paths, err := filesOf(c.Flows)
+	if err != nil {
+		return err
+	}
 	catalogue := p.catalogue()
 	var failures []error
-	for _, path := range c.Flows {
-		failures = append(failures, c.format(readFlowFile(catalogue, path)))
+	for _, path := range paths {
+		failures = append(failures, c.format(readFlowOrTests(catalogue, path)))
 	}
 	return errors.Join(failures...)
 }
@@ -41,7 +43,7 @@ func (c *fmtCommand) format(file flowFile) error {
 		printProblems(file.problems)
 		return wrongCall("%s has errors, and was left as it is", file.path)
 	}
-	canonical := flows.Format(file.flow)
+	canonical := file.canonical()
 	switch {
 	case file.path == standardInput && !c.Check:
 		_, err := os.Stdout.Write(canonical)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"pinflow/engine"
 	"pinflow/flows"
 	"pinflow/nodes"
 	"pinflow/nodes/breaker"
@@ -29,16 +28,16 @@ const drainTime = 10 * time.Second
 
 // engineFlags are the flags of the commands that run flows.
 type engineFlags struct {
-	AllowHost                   []string `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
-	MaxRetryAfterSeconds        uint32   `default:"21600" help:"The longest wait that a Retry-After header can ask for; 0 ignores the header."`
-	MaxDiskMB                   uint32   `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
-	HistoryDays                 float64  `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
-	PayloadDays                 float64  `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
-	NotifierQuietMinutes        float64  `default:"5" help:"After a notification, more of the same are only counted for this long; 0 sends every one."`
-	ReceiveAttemptRetentionDays float64  `default:"30" help:"How long the history of a schedule's runs is kept."`
-	LogLevel                    string   `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
-	Salvage                     bool     `help:"Open a data file that has one broken header, perhaps without its last commit."`
-	CPUProfile                  string   `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
+	AllowHost                   []string      `placeholder:"HOST" help:"A loopback or private host that a URL made from record data may reach. Can be repeated."`
+	Waits                       retryAfterCap `embed:""`
+	MaxDiskMB                   uint32        `name:"max-disk-mb" default:"10240" help:"Soft limit on stored data, in MiB. Past it, old history goes and then new records are refused; 0 is no limit."`
+	HistoryDays                 float64       `default:"30" help:"How long a finished chain of exchanges is kept. Dead letters stay until they are retried or discarded."`
+	PayloadDays                 float64       `default:"7" help:"How long a finished chain keeps its payload, and so can be replayed."`
+	NotifierQuietMinutes        float64       `default:"5" help:"After a notification, more of the same are only counted for this long; 0 sends every one."`
+	ReceiveAttemptRetentionDays float64       `default:"30" help:"How long the history of a schedule's runs is kept."`
+	LogLevel                    string        `default:"info" enum:"debug,info,warn,error" help:"The least that is logged: debug, info, warn or error."`
+	Salvage                     bool          `help:"Open a data file that has one broken header, perhaps without its last commit."`
+	CPUProfile                  string        `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
 
 	// schedulesOnce is set by the command run, which does not wait for the clock.
 	schedulesOnce bool
@@ -110,7 +109,7 @@ func (f *engineFlags) start(p *program, dataDir, storeURL string, options nodes.
 		SecretKey:    key,
 		LookupEnv:    os.LookupEnv,
 		Log:          in.log,
-		Limits:       engine.Limits{MaxRetryAfter: time.Duration(f.MaxRetryAfterSeconds) * time.Second},
+		Limits:       f.Waits.limits(),
 		MaxDiskBytes: int64(f.MaxDiskMB) << 20,
 		Retention:    deploy.Retention{Chains: days(f.HistoryDays), Payloads: days(f.PayloadDays)},
 		Notify:       notify.Settings{PublicURL: options.PublicURL, Quiet: time.Duration(f.NotifierQuietMinutes * float64(time.Minute))},

@@ -57,6 +57,7 @@ func newServer(o Options) *server {
 	s.nodeRoutes()
 	s.stateRoutes()
 	s.tryRoute()
+	s.testRoutes()
 	s.connectionRoute()
 	s.demoRoutes()
 	s.deadLetterRoutes()

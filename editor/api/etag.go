@@ -42,7 +42,7 @@ func (p Precondition) expect(current store.Version, lookup error) (store.Version
 func (p Precondition) require(current store.Version, lookup error) (store.Version, error) {
 	switch {
 	case p.IfMatch == "" && lookup == nil:
-		return 0, failure(http.StatusPreconditionRequired, "the flow exists; send If-Match with its ETag")
+		return 0, failure(http.StatusPreconditionRequired, "it exists; send If-Match with its ETag")
 	case p.IfMatch == "" && errors.Is(lookup, store.ErrNotFound):
 		return store.Absent, nil
 	}

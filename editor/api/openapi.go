@@ -23,6 +23,7 @@ const (
 
 // FlowDocument describes the flow file. The file itself is only ever read and written by package flows.
 type FlowDocument struct {
+	Schema      string            `json:"$schema,omitempty" doc:"Where text editors find the JSON Schema."`
 	Format      int               `json:"format" minimum:"1"`
 	ID          string            `json:"id"`
 	Name        string            `json:"name"`

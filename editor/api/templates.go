@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 
 	"pinflow/flows/examples"
 )
@@ -22,11 +21,12 @@ type Template struct {
 }
 
 func (s *server) listTemplates(context.Context, *nothing) (*answer[List[Template]], error) {
-	names, err := fs.Glob(examples.Files, "*.json")
-	return wholeList(names, func(name string) (template Template) {
+	var err error
+	list := wholeList(examples.Flows(), func(name string) (template Template) {
 		file, failure := examples.Files.ReadFile(name)
 		err = errors.Join(err, failure, json.Unmarshal(file, &template))
 		template.File = string(file)
 		return template
-	}), err
+	})
+	return list, err
 }

@@ -31,7 +31,9 @@ func (s *server) testRoutes() {
 			return &jsonFile{jsonType, flows.Schema(s.Catalogue.Types())}, nil
 		}))
 	givesObject(route(s, operation("getTestSchema", "GET /api/schemas/tests.json", "Get the JSON Schema of a test file"),
-		func(context.Context, *nothing) (*jsonFile, error) { return &jsonFile{jsonType, flows.TestSchema()}, nil }))
+		func(context.Context, *nothing) (*jsonFile, error) {
+			return &jsonFile{jsonType, flows.TestSchema()}, nil
+		}))
 }
 
 type jsonFile struct {

@@ -57,12 +57,15 @@ func (m *mockedClient) fetchPage(h *engine.Hop, r record.Record, next *url.URL, 
 	if given.Failure != "" {
 		return nil, answer{}, record.Failed(record.TypeHTTPRequest, "the call to %s failed: %s", destination(c.url), given.Failure)
 	}
-	if given == (engine.MockAnswer{}) {
+	if given.Status == 0 && given.Body == "" {
 		given.Body = "{}"
 	}
 	response := &http.Response{
 		StatusCode: cmp.Or(given.Status, http.StatusOK), Header: http.Header{}, Request: &http.Request{URL: c.url},
 		Body: io.NopCloser(strings.NewReader(given.Body)), ContentLength: int64(len(given.Body)),
+	}
+	for name, value := range given.Headers {
+		response.Header.Set(name, value)
 	}
 	a, _, failure := n.judge(h.Context(), c, response, nil)
 	if failure != nil {

@@ -2,7 +2,11 @@ package drafts
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"pinflow/flows"
 	"pinflow/runtime/store"

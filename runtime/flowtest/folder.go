@@ -43,6 +43,10 @@ func (s Setting) Around(flowPath string, flow *flows.Flow) (Setting, error) {
 
 type folderValues struct{ globals, partners flows.ValueSets }
 
-func (v folderValues) Global(set, key string) (json.RawMessage, bool) { return v.globals.Value(set, key) }
-func (v folderValues) Partner(id, key string) (json.RawMessage, bool) { return v.partners.Value(id, key) }
-func (folderValues) Secret(string) (string, bool)                     { return "", false }
+func (v folderValues) Global(set, key string) (json.RawMessage, bool) {
+	return v.globals.Value(set, key)
+}
+func (v folderValues) Partner(id, key string) (json.RawMessage, bool) {
+	return v.partners.Value(id, key)
+}
+func (folderValues) Secret(string) (string, bool) { return "", false }

@@ -39,6 +39,11 @@ func Open(ctx context.Context, s store.Store, alerts *notify.Notifications) (*Po
 	return &Policies{shared, s, alerts}, err
 }
 
+// Fixed gives shared policies for a dry run, which only reads them.
+func Fixed(byID map[string]Compiled) *Policies {
+	return &Policies{Registry: registry.Fixed(Kind, byID)}
+}
+
 // Read checks a policy's document, in which an id is passed over. Its error is a flows.Problems.
 func Read(document []byte) (compiled Compiled, err error) {
 	var given struct {

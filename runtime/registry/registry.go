@@ -41,6 +41,16 @@ func Open[T any](ctx context.Context, documents store.Documents, kind store.Kind
 	return r, r.Reload(ctx)
 }
 
+// Fixed gives a registry with no store behind it, which can only be read.
+func Fixed[T any](kind store.Kind, values map[string]T) *Registry[T] {
+	r, items := &Registry[T]{kind: kind}, map[string]Item[T]{}
+	for id, value := range values {
+		items[id] = Item[T]{ID: id, Value: value}
+	}
+	r.items.Store(&items)
+	return r
+}
+
 // Reload takes in what was changed in the store in another way. Items that are as they were stay the same values.
 func (r *Registry[T]) Reload(ctx context.Context) error {
 	r.writing.Lock()

@@ -57,7 +57,7 @@ func TestMissedTimesAreShownAndNotMadeUpFor(t *testing.T) {
 
 func TestRunsNeverOverlap(t *testing.T) {
 	scenario(t, hourly+"out:sink", "when>out", func(r *rig) {
-		r.slow(150*time.Minute)
+		r.slow(150 * time.Minute)
 		r.equal("the first follows another", r.runNow(), false)
 		r.equal("the second follows another", r.runNow(), true)
 		r.runNow()
@@ -112,7 +112,7 @@ func TestALongRunGoesOnAfterADeployAndARestart(t *testing.T) {
 	nodes, wires := hourly+"in:rows out:sink done:sink", "when>in in>out when.Done>done"
 	scenario(t, nodes, wires, func(r *rig) {
 		r.offer(10, nil)
-		r.slow(10*time.Second)
+		r.slow(10 * time.Second)
 		r.runNow()
 		r.pass(20 * time.Second)
 		r.must(r.Deploy(nodetest.Doc(nodes+" other:sink", wires)))
@@ -170,7 +170,7 @@ func TestProcessesThatShareAStoreTakeTurnsByLease(t *testing.T) {
 	scenario(t, hourly+"out:sink done:sink", "when>out when.Done>done", func(r *rig) {
 		r.must(r.Runtime.Close(r.t.Context()))
 		first := r.join()
-		r.slow(10*time.Minute)
+		r.slow(10 * time.Minute)
 		r.runNow()
 		r.join()
 		r.pass(2 * time.Minute)
