@@ -35,7 +35,7 @@ func (c delayConfig) Check() []flows.Problem {
 		return []flows.Problem{{Field: "Until", Message: "a Delay has Seconds or Until, not both"}}
 	}
 	if text, literal := c.Until.Literal(); literal {
-		if _, err := parseUntil(text); err != nil {
+		if _, err := parseUntil(text, time.Now()); err != nil {
 			return []flows.Problem{{Field: "Until", Message: err.Error()}}
 		}
 	}
@@ -95,7 +95,7 @@ func (d *delay) Handle(h *engine.Hop, r record.Record) error {
 }
 
 func (d *delay) due(scope *expression.Scope) (time.Time, error) {
-	now := time.Now()
+	now := scope.Now()
 	if d.cfg.Until.IsZero() {
 		seconds, err := d.cfg.Seconds.Eval(scope)
 		if err == nil && (seconds < 0 || seconds > longestDelay.Seconds()) {
@@ -107,7 +107,7 @@ func (d *delay) due(scope *expression.Scope) (time.Time, error) {
 	if err != nil {
 		return now, err
 	}
-	until, err := parseUntil(text)
+	until, err := parseUntil(text, now)
 	if err != nil {
 		return now, record.Failed(record.TypeExpression, "Until: %v", err)
 	}
@@ -115,12 +115,12 @@ func (d *delay) due(scope *expression.Scope) (time.Time, error) {
 }
 
 // parseUntil guesses no time zone.
-func parseUntil(text string) (time.Time, error) {
+func parseUntil(text string, now time.Time) (time.Time, error) {
 	until, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		return until, fmt.Errorf("%.80q is not a time with a zone, such as 2030-01-31T09:00:00Z; date( ) reads other forms", text)
 	}
-	if time.Until(until) > longestDelay {
+	if until.Sub(now) > longestDelay {
 		return until, fmt.Errorf("%s is more than ten years away", text)
 	}
 	return until, nil
@@ -143,7 +143,7 @@ func (d *delay) Resume(h *engine.Hop, e *engine.Entry) {
 		if err != nil || len(oldest.Entries) == 0 || oldest.Entries[0].Seq > e.Seq {
 			// If it was cancelled, this is not stored either.
 			again := *e
-			again.Due = time.Now().Add(storePause)
+			again.Due = h.Now().Add(storePause)
 			h.Hold(d.out, again)
 			return
 		}

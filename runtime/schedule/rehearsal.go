@@ -1,8 +1,6 @@
 package schedule
 
 import (
-	"time"
-
 	"pinflow/engine"
 	"pinflow/engine/record"
 )

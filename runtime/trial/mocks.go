@@ -5,6 +5,7 @@ import (
 
 	"pinflow/engine"
 	"pinflow/engine/record"
+	"pinflow/flows"
 )
 
 // build makes a node of the flow. One that could reach outside is never built, unless its type can be mocked from within.

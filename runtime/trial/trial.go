@@ -16,7 +16,6 @@ import (
 	"pinflow/engine"
 	"pinflow/engine/expression"
 	"pinflow/engine/jsonedit"
-	"pinflow/engine/record"
 	"pinflow/flows"
 )
 

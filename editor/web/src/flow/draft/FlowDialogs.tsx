@@ -1,6 +1,7 @@
 import { useCallback, useMemo, useState } from "react";
 import { useParam } from "../../ui/useParam";
 import { useActions } from "../actions";
+import { TestsDialog } from "../tests/TestsDialog";
 import { DeleteDialog } from "./DeleteDialog";
 import { DeployDialog } from "./DeployDialog";
 import { type DialogName, flowActions } from "./flowActions";
@@ -15,6 +16,7 @@ import { useFileDrop } from "./useFileDrop";
 export function FlowDialogs({ saver }: { saver: Saver }) {
   const [shown, setShown] = useState<{ name: DialogName; file?: File }>();
   const [revision] = useParam("revision");
+  const [tests] = useParam("tests");
   useActions(useMemo(() => flowActions(saver, (name) => setShown({ name })), [saver]));
   useFileDrop(useCallback((file) => setShown((open) => open ?? { name: "import", file }), []));
   const close = (): void => setShown(undefined);
@@ -30,6 +32,7 @@ export function FlowDialogs({ saver }: { saver: Saver }) {
     case "delete":
       return <DeleteDialog saver={saver} onClose={close} />;
     default:
+      if (tests) return <TestsDialog saver={saver} />;
       return revision ? <RevisionsDialog id={saver.id} /> : null;
   }
 }

@@ -9,6 +9,7 @@ import type { Problem } from "../model";
 import { getDraft, getProblems, putDraft, readOnce, statusOf } from "./calls";
 import { ProblemList, problemsOf } from "./ProblemList";
 import type { Saver } from "./saver";
+import { selectLine } from "./selectLine";
 
 /** The draft's file as text: the place to fix what the canvas cannot show, such as a repeated id. */
 export function JsonDialog({ saver, onClose }: { saver: Saver; onClose: () => void }) {
@@ -36,15 +37,7 @@ export function JsonDialog({ saver, onClose }: { saver: Saver; onClose: () => vo
     },
     onSuccess: onClose,
   });
-  const goToLine = ({ line = 1 }: Problem): void => {
-    const text = area.current;
-    if (!text) return;
-    const lines = text.value.split("\n");
-    const end = lines.slice(0, line).join("\n").length;
-    text.focus();
-    text.setSelectionRange(end - (lines[line - 1]?.length ?? 0), end);
-    text.scrollTo(0, (text.scrollHeight * line) / lines.length - text.clientHeight / 2);
-  };
+  const goToLine = ({ line = 1 }: Problem): void => selectLine(area.current, line);
   const close = (): void => {
     if (!area.current || area.current.value === file.data?.text) onClose();
     else

@@ -1,4 +1,4 @@
-import { Command, Ellipsis, FlaskConical, Redo2, Rocket, Undo2 } from "lucide-react";
+import { Command, Ellipsis, FlaskConical, ListChecks, Redo2, Rocket, Undo2 } from "lucide-react";
 import { useStore } from "zustand";
 import { Button, IconButton } from "../../ui/Button";
 import { Menu, MenuItem, MenuLine } from "../../ui/Menu";
@@ -44,6 +44,9 @@ export function Toolbar({ saver }: { saver: Saver }) {
       )}
       <Button needs="subscriptions.edit" icon={FlaskConical} onClick={() => runAction("try")}>
         Try it
+      </Button>
+      <Button needs="subscriptions.edit" icon={ListChecks} onClick={() => runAction("tests")}>
+        Tests
       </Button>
       <Button needs="subscriptions.deploy" look="primary" icon={Rocket} onClick={() => runAction("deploy")}>
         Deploy

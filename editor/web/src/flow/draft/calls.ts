@@ -10,7 +10,7 @@ export interface Stored {
 export const statusOf = (error: unknown): number => (error instanceof ApiError ? error.failure.status : 0);
 
 /** A proxy that compresses makes some tags weak. */
-const tagOf = (response: Response): string => response.headers.get("ETag")?.replace("W/", "") ?? "";
+export const tagOf = (response: Response): string => response.headers.get("ETag")?.replace("W/", "") ?? "";
 
 /** A call that hangs would hold up every later save. */
 const patience = (): AbortSignal => AbortSignal.timeout(60_000);

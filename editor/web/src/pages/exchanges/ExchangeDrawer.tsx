@@ -11,6 +11,7 @@ import { saveFile } from "../../ui/saveFile";
 import { Time } from "../../ui/Time";
 import { setParams, useParam } from "../../ui/useParam";
 import { DiscardButton } from "../deadletters/actions";
+import { SaveAsTest } from "../deadletters/SaveAsTest";
 import { historyKey, refreshHistory } from "../records/history";
 import { PayloadPart, TextPart } from "../records/parts";
 import { RetryDialog } from "../retrying/RetryDialog";
@@ -60,6 +61,7 @@ function Drawer({ id }: { id: string }) {
       {exchange.deadLetter && exchange.latest && (
         <DiscardButton selected={{ selection: { ids: [exchange.id] }, count: 1, onDone: close }} />
       )}
+      {exchange.deadLetter && <SaveAsTest id={exchange.id} />}
       {newest.retryWaiting ? (
         <RunNow of={{ exchange: newest.id }} look="primary" />
       ) : (
