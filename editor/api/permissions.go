@@ -42,6 +42,15 @@ var permissions = map[string]needs{
 	"deployFlow":         {auth.DeployFlows},
 	"deleteFlow":         {auth.EditFlows, auth.DeployFlows},
 
+	// Tests can hold the payloads of dead letters.
+	"getTests":      {auth.ViewPayloads},
+	"saveTests":     {auth.EditFlows},
+	"deleteTests":   {auth.EditFlows},
+	"runTests":      {auth.EditFlows, auth.ViewPayloads},
+	"saveAsTest":    {auth.EditFlows, auth.ViewPayloads},
+	"getFlowSchema": {auth.ViewFlows},
+	"getTestSchema": {auth.ViewFlows},
+
 	"stopFlow":          {auth.OperateFlows},
 	"pauseFlow":         {auth.OperateFlows},
 	"resumeFlow":        {auth.OperateFlows},

@@ -53,7 +53,7 @@ func (m *mockedClient) fetchPage(h *engine.Hop, r record.Record, next *url.URL, 
 	}
 	c.turnTo(next, page)
 	address := strings.ReplaceAll(c.url.Redacted(), "%2A", "*")
-	given := m.mock(engine.MockCall{Summary: n.cfg.Method + " " + address, Body: c.body})
+	given := m.mock(engine.MockCall{Summary: n.cfg.Method + " " + address, Body: c.body, PerSecond: n.cfg.RatePerSecond})
 	if given.Failure != "" {
 		return nil, answer{}, record.Failed(record.TypeHTTPRequest, "the call to %s failed: %s", destination(c.url), given.Failure)
 	}

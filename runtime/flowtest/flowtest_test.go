@@ -135,7 +135,7 @@ func TestAllThatWaitsFollowsTheSimulatedClock(t *testing.T) {
 		nodes []string
 		keys  string
 	}{
-		{[]string{in, `p policy {"Groups":[{"id":"g","name":"G","match":[{"type":"any"}],"action":"retry","maxRetriesPerMessage":2,"delay":{"type":"exponential"}}]}`, send},
+		{[]string{in, `p policy {"Groups":[{"name":"G","appliesTo":["Error"],"matchers":[{"type":"regex","pattern":".*"}],"budget":{"maxAttemptsPerError":2,"maxAttemptsTotal":9,"delayStrategy":{"type":"exponential"}}}]}`, send},
 			`"send":{},"mocks":{"send":{"status":503}},"expect":{"sent":{"send":[{"at":"0s"},{"at":"1s"},{"at":"3s"}]},"deadLetters":1}`},
 		{[]string{in, `a aggregate {"Seconds":60}`, send}, three + `"expect":{"sent":{"send":[{"at":"1m","payload":[1,2]},{"at":"121s","payload":[3]}]}}`},
 		{[]string{in, `a aggregate {"Count":4}`, send}, three + `"expect":{"sent":{"send":0}}`},

@@ -12,7 +12,7 @@ export function SaveAsTest({ id }: { id: string }) {
     onSuccess: ({ flow }) => navigate(`/flows/${flow}?tests=1`),
   });
   return (
-    <Button icon={ListChecks} busy={saving.isPending} onClick={() => saving.mutate()}>
+    <Button needs="subscriptions.edit" icon={ListChecks} busy={saving.isPending} onClick={() => saving.mutate()}>
       Save as test
     </Button>
   );
