@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"pinflow/runtime/disk"
 	"pinflow/runtime/store/bolt"
 )
 
@@ -32,7 +33,7 @@ func writeBackupFile(path string, overwrite bool, write func(io.Writer) error) e
 	if err := os.Rename(partial.Name(), path); err != nil {
 		return err
 	}
-	return bolt.SyncFolder(dir)
+	return disk.SyncFolder(os.Open(dir))
 }
 
 // mayBecomeBackup lets no slip of the name replace a data file or a key.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/dustin/go-humanize"
+
 	"pinflow/runtime/store/bolt"
 )
 
@@ -32,7 +34,6 @@ func (c *compactCommand) Run(p *program) error {
 	if err != nil {
 		return fmt.Errorf("nothing was compacted: %w", err)
 	}
-	const mebibyte = 1 << 20
-	fmt.Fprintf(os.Stderr, "Compacted %s from %.1f MiB to %.1f MiB.\n", c.Folder.Data, float64(before)/mebibyte, float64(after)/mebibyte)
+	fmt.Fprintf(os.Stderr, "Compacted %s from %s to %s.\n", c.Folder.Data, humanize.IBytes(uint64(before)), humanize.IBytes(uint64(after)))
 	return nil
 }

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"pinflow/runtime/disk"
 )
 
 const (
@@ -152,12 +154,7 @@ var errNotRegular = errors.New("it is a folder or a special file")
 
 // syncEntry makes a name last, by syncing the folder that holds it.
 func syncEntry(root *os.Root, name string) error {
-	dir, err := root.Open(path.Dir(name))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return disk.SyncFolder(root.Open(path.Dir(name)))
 }
 
 // ownName gives the name of one of Pinflow's files beside a user's.

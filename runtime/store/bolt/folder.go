@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"pinflow/runtime/disk"
 )
 
 const (
@@ -93,17 +95,5 @@ func (f folder) adoptDraft() error {
 	if err := os.Rename(f.draft(), f.file()); err != nil {
 		return err
 	}
-	return errors.Join(SyncFolder(f.dir), SyncFolder(filepath.Dir(f.dir)))
-}
-
-// SyncFolder makes new names last, where the system lets a folder be synced.
-func SyncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err == nil {
-		err = errors.Join(folder.Sync(), folder.Close())
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return nil
-	}
-	return err
+	return errors.Join(disk.SyncFolder(os.Open(f.dir)), disk.SyncFolder(os.Open(filepath.Dir(f.dir))))
 }
