@@ -39,7 +39,7 @@ type commands struct {
 	Status statusCommand `cmd:"" help:"Show the state and counters of a server's flows."`
 
 	Export exportFolderCommand `cmd:"" help:"Write a server's flows and settings to a folder, without secrets."`
-	Apply  applyCommand  `cmd:"" help:"Make a server what a folder says, all or nothing."`
+	Apply  applyCommand        `cmd:"" help:"Make a server what a folder says, all or nothing."`
 
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, read, retry, export or discard a server's dead letters."`
 

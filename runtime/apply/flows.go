@@ -45,9 +45,10 @@ func (w *work) stageFlow(ctx context.Context, id string, file folder.File) error
 	if candidate.Flow.ID != id {
 		return flows.Problem{Field: "id", Message: misnamed(candidate.Flow.ID, id)}
 	}
-	if w.problems = append(w.problems, candidate.Problems...); candidate.Problems.Err() != nil {
-		return nil
+	if err := candidate.Problems.Err(); err != nil {
+		return err
 	}
+	w.problems = append(w.problems, candidate.Problems...)
 	w.documents[id] = candidate.Flow
 	if _, err := w.next.Values.Keep(ctx, candidate.Cleaned); err != nil {
 		return err

@@ -33,8 +33,8 @@ type edit struct {
 	blind bool
 }
 
-func newStage(real store.Documents) *stage {
-	return &stage{real: real, version: store.Absent, stored: map[store.Kind]map[string]store.Document{}, staged: map[store.Kind]map[string]edit{}}
+func newStage(under store.Documents) *stage {
+	return &stage{real: under, version: store.Absent, stored: map[store.Kind]map[string]store.Document{}, staged: map[store.Kind]map[string]edit{}}
 }
 
 func (s *stage) load(ctx context.Context, kind store.Kind) error {

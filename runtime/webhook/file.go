@@ -68,7 +68,7 @@ func (all *Endpoints) ReadFile(id string, text []byte) ([]store.Change, error) {
 	if err := policy.Decode(text, "", &given); err != nil {
 		return nil, err
 	}
-	current, missing := all.Get(id)
+	current, _ := all.Get(id)
 	sources, problems := all.resolve(id, &given.Request, current.Value)
 	if problems != nil {
 		return nil, problems
@@ -82,7 +82,7 @@ func (all *Endpoints) ReadFile(id string, text []byte) ([]store.Change, error) {
 	}
 	hidden.URLFrom, hidden.SecretFrom, hidden.Applied = sources.URLFrom, sources.SecretFrom, sources.Applied
 	write := store.Change{Kind: Kind, ID: id, Value: all.encode(id, given.Settings, hidden)}
-	if missing != nil {
+	if current.Value == nil {
 		return []store.Change{write, healthDeletion(id)}, nil
 	}
 	if given.URL = current.Value.URL; reflect.DeepEqual(given.Settings, current.Value.Settings) && reflect.DeepEqual(hidden, current.Value.private) {
