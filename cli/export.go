@@ -12,13 +12,14 @@ import (
 
 type exportFolderCommand struct {
 	Remote serverFlags `embed:""`
+	Prune  bool        `help:"Remove the files of things that the server does not have."`
 	Dir    string      `arg:"" help:"The folder to write. It is made if it is not there."`
 }
 
 func (*exportFolderCommand) Help() string {
 	return `Writes one file for each deployed flow, its tests, and each policy, channel, endpoint, set of globals and partner. Secrets stay on the server: the files name them, and the names are listed.
 
-The folder becomes a copy of the server: files that differ are replaced, and files of things that the server does not have are removed. No other file is touched.
+Files that differ from the server are replaced. Those of things that it does not have are named, and removed only with --prune. No other file is touched.
 
 Examples:
 
@@ -44,7 +45,12 @@ func (c *exportFolderCommand) Run() error {
 		spare = append(spare, folder.Flows.Path(id), folder.Tests.Path(id))
 	}
 	target := folder.Folder{Dir: c.Dir, Files: exported.Files}
-	written, removed, err := target.Write(spare)
+	var remove []string
+	kept := target.Strays(spare)
+	if c.Prune {
+		remove, kept = kept, nil
+	}
+	written, removed, err := target.Write(remove)
 	for _, path := range written {
 		fmt.Println("wrote  ", oneLine(target.Place(path)))
 	}
@@ -55,16 +61,17 @@ func (c *exportFolderCommand) Run() error {
 		return err
 	}
 	fmt.Printf("%s in %s: %d written, %d removed.\n", count(len(exported.Files), "file"), c.Dir, len(written), len(removed))
-	printExportNotes(exported)
+	printExportNotes(exported, kept)
 	return nil
 }
 
-func printExportNotes(exported apply.Exported) {
+func printExportNotes(exported apply.Exported, kept []string) {
 	note := func(text string, ids []string) {
 		if len(ids) > 0 {
 			fmt.Printf("%s: %s\n", text, oneLine(strings.Join(ids, ", ")))
 		}
 	}
+	note("Kept, though the server does not have them; --prune removes them", kept)
 	note("Left out, as they were never deployed", exported.Drafts)
 	note("Written as deployed, without the edits in their drafts", exported.Edited)
 	note("Stopped here, but applying them to another server starts them", exported.Stopped)

@@ -13,25 +13,22 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Write makes a folder hold these files, and removes those of other things, except for the paths to spare.
-// It gives the paths that it has changed, also after an error.
-func (f Folder) Write(spare []string) (written, removed []string, err error) {
-	wanted := map[string]bool{}
+// Write makes a folder hold these files, and removes some others. It gives the paths that it has changed, also after an error.
+func (f Folder) Write(remove []string) (written, removed []string, err error) {
 	for _, file := range f.Files {
 		if _, _, ok := file.Thing(); !ok {
 			return nil, nil, fmt.Errorf("%q is no file of a folder of flows", file.Path)
 		}
-		wanted[file.Path] = true
 	}
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 		return nil, nil, err
 	}
 	// Removing comes first, for an id that has only changed its letter case on a disk that ignores that.
-	for _, file := range f.strays(func(path string) bool { return wanted[path] || slices.Contains(spare, path) }) {
-		if err := os.Remove(f.Place(file.Path)); err != nil {
+	for _, path := range remove {
+		if err := os.Remove(f.Place(path)); err != nil {
 			return nil, removed, err
 		}
-		removed = append(removed, file.Path)
+		removed = append(removed, path)
 	}
 	for _, file := range f.Files {
 		if f.holds(file) {
@@ -48,16 +45,21 @@ func (f Folder) Write(spare []string) (written, removed []string, err error) {
 	return written, removed, err
 }
 
-// strays lists the files that describe a thing and are not wanted. What cannot be read as one is someone else's.
-func (f Folder) strays(wanted func(path string) bool) (strays Files) {
+// Strays lists the paths on disk that describe other things than these files, except for those to spare.
+// What cannot be read as a thing is someone else's.
+func (f Folder) Strays(spare []string) (strays []string) {
+	wanted := map[string]bool{}
+	for _, file := range f.Files {
+		wanted[file.Path] = true
+	}
 	r := &reader{Folder: Folder{Dir: f.Dir}}
 	for _, kind := range Kinds {
-		r.take(kind, func(id string) bool { return !wanted(kind.Path(id)) })
+		r.take(kind, func(id string) bool { return !wanted[kind.Path(id)] && !slices.Contains(spare, kind.Path(id)) })
 	}
 	for _, file := range r.Files {
 		kind, id, _ := file.Thing()
 		if named := gjson.Get(file.Text, "id"); gjson.Get(file.Text, kind.mark).Exists() && (!named.Exists() || named.Str == id) {
-			strays = append(strays, file)
+			strays = append(strays, file.Path)
 		}
 	}
 	return strays

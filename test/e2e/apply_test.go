@@ -154,7 +154,8 @@ func TestAnExportRemovesOnlyTheFilesOfWhatIsGone(t *testing.T) {
 	all := files{"flows/gone.json": replying("gone", "gone"), "flows/gone.test.json": `{"tests": []}`, "policies/patient.json": anyFailure}
 	maps.Copy(all, others)
 	dir := folderOf(t, all)
-	contains(t, s.invoke(0, "export", dir), "1 written, 3 removed", "never deployed: idea")
+	contains(t, s.invoke(0, "export", dir), "1 written, 0 removed", "--prune removes them")
+	contains(t, s.invoke(0, "export", "--prune", dir), "0 written, 3 removed", "never deployed: idea")
 	others["flows/orders.json"] = s.get("/api/flows/orders").body
 	equal(t, "the folder", fmt.Sprint(textsIn(t, dir)), fmt.Sprint(others))
 }
