@@ -1,7 +1,7 @@
 package logic
 
 import (
-	"fmt"
+	"strconv"
 	"sync/atomic"
 
 	"pinflow/engine"
@@ -89,13 +89,9 @@ func (n *splitter) sendAtOnce(h *engine.Hop, child record.Record, list []byte) *
 	return children
 }
 
-func (n *splitter) Status(engine.Counts) string {
+func (n *splitter) Details() []engine.Detail {
 	if n.Concurrency == 1 {
-		return ""
+		return nil
 	}
-	status := fmt.Sprintf("%d at a time", n.Concurrency)
-	if lists := n.lists.Load(); lists > 0 {
-		status += fmt.Sprintf(" - %d in progress", lists)
-	}
-	return status
+	return []engine.Detail{{Label: "Lists in progress", Value: strconv.FormatInt(n.lists.Load(), 10)}}
 }

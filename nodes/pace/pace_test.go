@@ -11,6 +11,15 @@ import (
 	"time"
 )
 
+func shortestSpan(times []time.Time, count int) time.Duration {
+	slices.SortFunc(times, time.Time.Compare)
+	shortest := time.Hour
+	for i, last := range times[count-1:] {
+		shortest = min(shortest, last.Sub(times[i]))
+	}
+	return shortest
+}
+
 func TestNoSecondHoldsMoreThanTheRate(t *testing.T) {
 	for seed := range uint64(50) {
 		synctest.Test(t, func(t *testing.T) {
@@ -42,14 +51,11 @@ func TestNoSecondHoldsMoreThanTheRate(t *testing.T) {
 				})
 			}
 			calls.Wait()
-			slices.SortFunc(sent, time.Time.Compare)
 			if len(sent) <= 2*rate || len(set.pacers) > 20 {
 				t.Fatalf("seed %d: %d requests went out, and %d pacers are left", seed, len(sent), len(set.pacers))
 			}
-			for i := range sent[rate:] {
-				if span := sent[i+rate].Sub(sent[i]); span <= time.Second {
-					t.Fatalf("seed %d: %d requests within %s", seed, rate+1, span)
-				}
+			if span := shortestSpan(sent, rate+1); span <= time.Second {
+				t.Fatalf("seed %d: %d requests within %s", seed, rate+1, span)
 			}
 		})
 	}

@@ -1,8 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -157,8 +157,16 @@ func (n *httpClient) callThroughBreaker(h *engine.Hop, c *call) (a answer, err e
 	return a, err
 }
 
-func (n *httpClient) Status(engine.Counts) string {
-	return cmp.Or(n.breaker.Load().Status(), n.pageStatus(), n.rateStatus())
+func (n *httpClient) Status(engine.Counts) string { return n.breaker.Load().Status() }
+
+func (n *httpClient) Details() (details []engine.Detail) {
+	if n.cfg.RatePerSecond > 0 {
+		details = append(details, n.rateDetail())
+	}
+	if page := n.page.Load(); page > 0 {
+		details = append(details, engine.Detail{Label: "Reading page", Value: strconv.FormatInt(page, 10)})
+	}
+	return details
 }
 
 func (n *httpClient) Close() error {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -101,11 +100,4 @@ func responseHeaders(header http.Header, hidden func(name string) bool) []byte {
 		}
 	}
 	return append(object, '}')
-}
-
-func (n *httpClient) pageStatus() string {
-	if page := n.page.Load(); page > 0 {
-		return fmt.Sprintf("Reading page %d", page)
-	}
-	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"pinflow/engine"
 	"pinflow/engine/record"
 	"pinflow/nodes/breaker"
 	"pinflow/nodes/pace"
@@ -72,13 +73,10 @@ func (t *turn) awaitSending(ctx context.Context) error {
 	return err
 }
 
-func (n *httpClient) rateStatus() string {
-	if n.cfg.RatePerSecond == 0 {
-		return ""
-	}
-	status := fmt.Sprintf("%g a second", n.cfg.RatePerSecond)
+func (n *httpClient) rateDetail() engine.Detail {
+	detail := engine.Detail{Label: "Limit", Value: fmt.Sprintf("%g a second", n.cfg.RatePerSecond)}
 	if waiting := n.inLine.Load(); waiting > 0 {
-		status += fmt.Sprintf(" - %d in line", waiting)
+		detail.Value += fmt.Sprintf(", %d in line", waiting)
 	}
-	return status
+	return detail
 }

@@ -91,7 +91,7 @@ func TestFlowsShareARateAndWaitingSpendsNoTimeout(t *testing.T) {
 		synctest.Wait()
 		status, err := r.Runtime.Flows.Status(t.Context(), "f1")
 		must(t, err)
-		equal(t, status.Nodes["n2"].Message, "2 a second - 10 in line")
+		equal(t, status.Nodes["n2"].Details[0].Value, "2 a second, 10 in line")
 		r.Settle()
 		s.gotEachOnce(t, 20)
 		r.client(`{"Url":"http://erp.test/hang","RatePerSecond":2,"TimeoutSeconds":0.1}`).sendFails("{}", "TimeoutException", "within 100ms")
