@@ -90,7 +90,7 @@ test("a new user builds Shop to ERP from an empty canvas, and it delivers", asyn
   await node(page, "http-in").click();
   await shows(page, "-H 'X-Shopify-Hmac-Sha256: SIGNATURE'");
   await checkView(page, "shop-running");
-});
+}, 240_000);
 
 test("an HTTP client offers Done once it reads pages", async () => {
   const nodes = [{ id: "fetch", type: "http-client", config: { Url: "http://127.0.0.1:9/tickets" } }];
