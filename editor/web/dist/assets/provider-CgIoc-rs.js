@@ -1,1 +1,0 @@
-import{ct as e}from"./Fields-Bp9bp0qp.js";import{O as t,k as n}from"./index-D49M6Y75.js";var r=e({queryKey:[`ai-provider`],queryFn:()=>n(t.GET(`/api/settings/ai`))});export{r as t};
