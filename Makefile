@@ -47,6 +47,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compile
 
 test-go: databases sshd
 	go test $(RACE) $(PKG)
+	$(if $(filter ./... ./test/%,$(PKG)),E2E_STORE=postgres go test $(RACE) ./test/e2e)
 
 # For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
 test-web: web-rig

@@ -49,6 +49,8 @@ type commands struct {
 
 	LoginLink loginLinkCommand `cmd:"" help:"Print a one-time link that signs you in to the editor."`
 
+	Migrate migrateCommand `cmd:"" help:"Move all that a data folder holds into a PostgreSQL database."`
+
 	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of flow files."`
 	OpenAPI openAPICommand `cmd:"" name:"openapi" help:"Print the HTTP API's OpenAPI document."`
 

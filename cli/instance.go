@@ -90,6 +90,13 @@ func (f *engineFlags) start(p *program, dataDir, storeURL string, options nodes.
 	in.closers = append(in.closers, stopProfile)
 
 	// The store comes first: its lock keeps a second process away from the rest of the folder.
+	if storeURL != "" {
+		release, err := bolt.LockFolder(dataDir)
+		if err != nil {
+			return nil, err
+		}
+		in.closers = append(in.closers, release)
+	}
 	data, err := f.openStore(dataDir, storeURL)
 	if err != nil {
 		return nil, err
@@ -130,9 +137,6 @@ func (f *engineFlags) start(p *program, dataDir, storeURL string, options nodes.
 func (f *engineFlags) openStore(dataDir, url string) (store.Store, error) {
 	switch {
 	case url != "":
-		if err := os.MkdirAll(dataDir, 0o700); err != nil {
-			return nil, err
-		}
 		return postgres.Open(context.Background(), url)
 	case f.Salvage:
 		return bolt.Salvage(dataDir)

@@ -123,19 +123,8 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 	if err := noteStore(c.Data, c.Store); err != nil {
 		return nil, err
 	}
-	for _, file := range flowFiles {
-		deployed, err := in.deploy(file)
-		if _, waiting := errors.AsType[*store.RecordsWaitingError](err); waiting {
-			return nil, fmt.Errorf("%w; start without the file until they have gone out", err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !deployed {
-			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
-		}
-	}
-	if err := in.startDemo(c.Demo, listener); err != nil {
+	// Of the processes that start together with the same files, the first deploys them.
+	if err := in.Store.InTurn(context.Background(), "start", func() error { return c.install(in, flowFiles, listener) }); err != nil {
 		return nil, err
 	}
 	links, err := keepLinkFile(c.Data, c.editorURL(listener))
@@ -167,6 +156,24 @@ func (c *serveCommand) prepare(in *instance, flowFiles []flowFile, listener net.
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          stdlog.New(in.log.With().Str("level", "warn").Logger(), "", 0),
 	}}, nil
+}
+
+// install deploys the files and the demo.
+func (c *serveCommand) install(in *instance, flowFiles []flowFile, listener net.Listener) error {
+	in.Store.CatchUp(context.Background())
+	for _, file := range flowFiles {
+		deployed, err := in.deploy(file)
+		if _, waiting := errors.AsType[*store.RecordsWaitingError](err); waiting {
+			return fmt.Errorf("%w; start without the file until they have gone out", err)
+		}
+		if err != nil {
+			return err
+		}
+		if !deployed {
+			in.log.Info().Str("file", file.path).Msg("Not deployed again, as the file has not changed")
+		}
+	}
+	return in.startDemo(c.Demo, listener)
 }
 
 // editorURL gives where a browser finds the editor.

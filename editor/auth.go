@@ -15,6 +15,7 @@ import (
 
 	"pinflow/editor/api"
 	"pinflow/runtime/auth"
+	"pinflow/runtime/store"
 )
 
 // guard lets a request through to the API with a token or a browser's session, and notes its caller.
@@ -57,6 +58,10 @@ func refuseStranger(w http.ResponseWriter) {
 }
 
 func (g *guard) fail(ctx context.Context, w http.ResponseWriter, err error) {
+	if errors.Is(err, store.ErrAway) {
+		api.Refuse(w, http.StatusServiceUnavailable, store.ErrAway.Error())
+		return
+	}
 	if ctx.Err() == nil {
 		g.log.Error().Err(err).Msg("cannot tell who calls")
 	}

@@ -29,16 +29,20 @@ func (g *Graph) InRunOf(id string) (reached []string) {
 	return reached
 }
 
+// InHopOf lists the nodes that a hop can reach if it starts at a node.
+func (g *Graph) InHopOf(id string) []string {
+	return g.walk(id, func(out *Output) bool {
+		return !slices.ContainsFunc(out.node.about.Outputs, func(pin flows.Pin) bool { return pin.Name == out.pin && pin.OwnHop })
+	})
+}
+
 // HoldersAhead lists the holders that must have room before a hop starts at a node:
 // those that the hop can reach, less those in the node's own cycle, which only it can drain.
 func (g *Graph) HoldersAhead(id string) []string {
 	if inner := g.nodes[id].outputs[InnerPin]; inner != nil && inner.inner() {
 		return nil
 	}
-	inHop := g.walk(id, func(out *Output) bool {
-		return !slices.ContainsFunc(out.node.about.Outputs, func(pin flows.Pin) bool { return pin.Name == out.pin && pin.OwnHop })
-	})
-	return slices.DeleteFunc(inHop, func(reached string) bool {
+	return slices.DeleteFunc(g.InHopOf(id), func(reached string) bool {
 		return !g.nodes[reached].about.Traits.Holder || slices.Contains(g.Behind(reached), id)
 	})
 }

@@ -34,7 +34,7 @@ func (b *bench) enlist(ctx context.Context, cache string) (skipped []string, err
 		b.contenders = append(b.contenders, b.pinflow)
 	}
 	for _, variant := range relayVariants {
-		if slices.Contains(b.Contenders, "pinflow-"+variant.node) && slices.Contains(b.Workloads, "relay") {
+		if slices.Contains(b.Contenders, "pinflow-"+variant.id) && (slices.Contains(b.Workloads, "relay") || variant.name == postgresName && slices.Contains(b.Workloads, "scale")) {
 			varied, err := findPinflow(b.Pinflow, b.Env)
 			if err != nil {
 				return nil, err
@@ -67,6 +67,8 @@ func (b *bench) runWorkloads(ctx context.Context) error {
 		switch {
 		case name == "csv":
 			err = b.csv(ctx)
+		case name == "scale":
+			err = b.scaleOut(ctx)
 		case alone[name] == nil:
 			err = b.compare(ctx, name)
 		case b.pinflow != nil:
@@ -85,7 +87,7 @@ func (b *bench) compare(ctx context.Context, name string) error {
 	workload := comparedWorkloads()[name]
 	contenders := slices.DeleteFunc(slices.Clone(b.contenders), func(c contender) bool {
 		own, _ := c.(*pinflow)
-		return own != nil && own.variant.node != "" && name != "relay"
+		return own != nil && own.variant.id != "" && name != "relay"
 	})
 	for _, size := range b.Sizes {
 		length, label, count := smallBytes, smallLabel, workload.count

@@ -21,11 +21,12 @@ import (
 var configs embed.FS
 
 const (
-	pinflowName = "Pinflow"
-	policyName  = "Pinflow with Policy"
-	webhookName = "Pinflow with Webhook"
-	benthosName = "Benthos"
-	nodeRedName = "Node-RED"
+	pinflowName  = "Pinflow"
+	policyName   = "Pinflow with Policy"
+	webhookName  = "Pinflow with Webhook"
+	postgresName = "Pinflow on PostgreSQL"
+	benthosName  = "Benthos"
+	nodeRedName  = "Node-RED"
 )
 
 // contender is one engine under test.
@@ -58,10 +59,10 @@ type pinflow struct {
 	variant relayVariant
 }
 
-// relayVariant relays through a node of another type, which records all history.
-type relayVariant struct{ node, name string }
+// relayVariant relays through a node of another type, which records all history, or on another store.
+type relayVariant struct{ id, name string }
 
-var relayVariants = []relayVariant{{"policy", policyName}, {"webhook", webhookName}}
+var relayVariants = []relayVariant{{"policy", policyName}, {"webhook", webhookName}, {"postgres", postgresName}}
 
 func findPinflow(path string, env []string) (*pinflow, error) {
 	binary, err := filepath.Abs(path)
@@ -78,8 +79,8 @@ func findPinflow(path string, env []string) (*pinflow, error) {
 func (p *pinflow) name() string { return cmp.Or(p.variant.name, pinflowName) }
 
 func (p *pinflow) prepare(dir, flow, sinkURL string) error {
-	if p.variant.node != "" {
-		flow += "-" + p.variant.node
+	if p.variant.id != "" && p.name() != postgresName {
+		flow += "-" + p.variant.id
 	}
 	return copyConfig("pinflow-"+flow+".json", filepath.Join(dir, "flow.json"), sinkURL)
 }

@@ -1,6 +1,6 @@
 // Command pinflow-bench measures the pinflow binary beside Benthos and Node-RED. It owns the
 // orders, the load, the sink, the checks on each contender's output and the table of results.
-// It imports nothing else of Pinflow, so it sees only what a user would.
+// It imports nothing of the product, so it sees only what a user would.
 package main
 
 import (
@@ -26,16 +26,17 @@ Examples:
   pinflow-bench
   pinflow-bench -w relay -c pinflow,benthos -s small -r 1
   pinflow-bench -w relay -c pinflow,pinflow-policy
+  pinflow-bench -w relay,scale -c pinflow-postgres,benthos -s small
   pinflow-bench -w csv --csv-size 2000 -r 1
   pinflow-bench -w backlog --scale 0.1 --env GOGC=200`
 
 type options struct {
 	Pinflow      string        `default:"bin/pinflow" placeholder:"PATH" help:"The binary to measure (${default})."`
 	Workloads    []string      `short:"w" enum:"${workloads}" default:"${workloads}" help:"Workloads to run: ${enum}. Only Pinflow runs backlog and delayed (once each) and endpoints, on small orders."`
-	Contenders   []string      `short:"c" enum:"${contenders}" default:"${contenders}" help:"Engines to run: ${enum}. pinflow-policy runs only relay, with a Policy that records all history in place of the Retry; pinflow-webhook does so with a Webhook node and one endpoint."`
+	Contenders   []string      `short:"c" enum:"${contenders}" default:"${contenders}" help:"Engines to run: ${enum}. pinflow-policy runs only relay, with a Policy that records all history in place of the Retry; pinflow-webhook does so with a Webhook node and one endpoint. pinflow-postgres runs relay and scale on a PostgreSQL server that it starts in /var/tmp."`
 	Sizes        []string      `short:"s" enum:"small,large" default:"small,large" help:"Orders of 480 bytes (small), or a tenth as many of 16 KB (large)."`
 	Rounds       int           `short:"r" default:"3" help:"Rounds to take the median of."`
-	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog and delayed, 200 for endpoints."`
+	Scale        float64       `default:"1" help:"Factor on the number of orders: 200,000 for transform and reply, 100,000 for relay and outage, 1,000,000 for backlog and delayed, 5,000 for scale, 200 for endpoints."`
 	Limit        time.Duration `default:"40s" help:"Time for one contender's load. A slower one is rated on what it did."`
 	BacklogLimit time.Duration `default:"10m" help:"Time for each stage of backlog and delayed, and for one run of csv."`
 	CSVSize      int           `name:"csv-size" default:"200" placeholder:"MB" help:"The size of the csv workload's file (${default}), which --scale also changes. Node-RED does not run it."`
@@ -69,8 +70,8 @@ func (o *options) Validate() error {
 func main() {
 	var o options
 	cli := kong.Parse(&o, kong.Name("pinflow-bench"), kong.Description(description), kong.Vars{
-		"workloads":  "transform,csv,reply,relay,outage,backlog,delayed,endpoints",
-		"contenders": "pinflow,pinflow-policy,pinflow-webhook,benthos,node-red",
+		"workloads":  "transform,csv,reply,relay,outage,backlog,delayed,scale,endpoints",
+		"contenders": "pinflow,pinflow-policy,pinflow-webhook,pinflow-postgres,benthos,node-red",
 	})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o, os.Stdout, os.Stderr)

@@ -68,6 +68,9 @@ func (r *report) markdown(contenders []string) string {
 				fmt.Fprintf(&table, "\n%s reaches %.0f%% of the plain %s.\n", variant.name, math.Floor(100*varied/plain), row.workload)
 			}
 		}
+		if shared, peer := median(row.values[postgresName]), median(row.values[benthosName]); shared > 0 && peer > 0 {
+			fmt.Fprintf(&table, "\n%s reaches %.2f × %s in %s.\n", postgresName, shared/peer, benthosName, row.workload)
+		}
 	}
 	if strings.Contains(table.String(), "†") {
 		table.WriteString("\n† Reached the time limit, and is rated on what it did until then.\n")

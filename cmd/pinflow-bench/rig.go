@@ -25,6 +25,8 @@ type rig struct {
 	closeSink context.CancelFunc
 	checker   *checker
 	next      int // the first order that no batch has used
+	// closeDatabase is nil unless the rig has started one.
+	closeDatabase func()
 }
 
 func startRig(ctx context.Context, t trial, flow string) (*rig, error) {
@@ -33,6 +35,9 @@ func startRig(ctx context.Context, t trial, flow string) (*rig, error) {
 	var err error
 	if r.sink, err = startSink(sinkCtx, t.orders.length); err == nil {
 		err = t.contender.prepare(t.dir, flow, r.sink.url)
+	}
+	if err == nil && t.contender.name() == postgresName {
+		err = r.startDatabase()
 	}
 	if err == nil {
 		_, err = r.start(ctx)
@@ -75,7 +80,9 @@ func (r *rig) close() {
 	if r.process != nil {
 		r.stop()
 	}
-	r.closeSink()
+	if r.closeSink(); r.closeDatabase != nil {
+		r.closeDatabase()
+	}
 }
 
 // batch sets aside count orders with ids that this rig has not used, and a ledger for them.

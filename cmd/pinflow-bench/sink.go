@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync/atomic"
+	"time"
 )
 
 // sink is the partner that the relay delivers to. It answers 503 until it is given a ledger.
@@ -13,6 +14,8 @@ type sink struct {
 	ledger atomic.Pointer[ledger]
 	// hangs has it read requests and answer none.
 	hangs atomic.Bool
+	// takes is how many nanoseconds each answer takes.
+	takes atomic.Int64
 }
 
 // startSink serves on a free loopback port until ctx ends.
@@ -56,6 +59,7 @@ func (s *sink) serve(ctx context.Context, conn net.Conn, usualBody int) {
 		if s.hangs.Load() {
 			continue
 		}
+		time.Sleep(time.Duration(s.takes.Load()))
 		answer := unavailable
 		if ledger != nil {
 			ledger.record(body)

@@ -69,6 +69,7 @@ func newServer(o Options) *server {
 	s.templateRoute()
 	s.auditRoute()
 	s.backupRoute()
+	s.processRoute()
 	s.policyRoutes()
 	s.channelRoutes()
 	s.suggestionRoutes()
@@ -95,9 +96,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if pattern := s.pattern(r, r.Method); pattern != "" {
 		if refused := s.refusal(r.Context(), pattern); refused != nil {
 			refused.write(w)
-		} else {
-			s.mux.ServeHTTP(w, r)
+			return
 		}
+		// Behind a load balancer, the caller's last change may have gone to another process.
+		if strings.HasPrefix(r.URL.Path, "/api/") {
+			s.Store.CatchUp(r.Context())
+		}
+		s.mux.ServeHTTP(w, r)
 		return
 	}
 	var allowed []string

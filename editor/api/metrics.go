@@ -12,9 +12,9 @@ import (
 
 // metrics reads the flows' own counters at each scrape, so records pay nothing for it.
 type metrics struct {
-	runtime                        *runtime.Runtime
-	perNode                        []nodeMetric
-	state, deadLetters, storeBytes *prometheus.Desc
+	runtime                               *runtime.Runtime
+	perNode                               []nodeMetric
+	state, deadLetters, storeBytes, leads *prometheus.Desc
 }
 
 type nodeMetric struct {
@@ -40,6 +40,7 @@ func newMetrics(r *runtime.Runtime) *metrics {
 		},
 		state:       prometheus.NewDesc("pinflow_flow_state", "1 for the state that a deployed flow is in.", []string{"flow", "state"}, nil),
 		deadLetters: prometheus.NewDesc("pinflow_dead_letters", "Dead letters of a deployed flow.", []string{"flow"}, nil),
+		leads:       prometheus.NewDesc("pinflow_leads", "1 in the one process that leads. All that share a store report the same flows and counters.", nil, nil),
 		storeBytes:  prometheus.NewDesc("pinflow_store_bytes", "Bytes of the store that hold data.", nil, nil),
 	}
 }
@@ -52,6 +53,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	out <- m.state
 	out <- m.deadLetters
 	out <- m.storeBytes
+	out <- m.leads
 }
 
 // Collect reads them.
@@ -59,6 +61,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	ctx := context.Background()
 	size, err := m.runtime.Store.BytesInUse(ctx)
 	out <- gauge(m.storeBytes, size, err)
+	out <- gauge(m.leads, map[bool]int64{true: 1}[m.runtime.Store.Leads()], nil)
 	for _, flow := range m.runtime.Flows.Deployed() {
 		dead, err := m.runtime.Store.Exchanges(ctx, store.Query{Flow: flow, DeadLetters: true}, store.Paging{Limit: 1})
 		out <- gauge(m.deadLetters, dead.Total, err, flow)

@@ -127,6 +127,7 @@ var permissions = map[string]needs{
 	"getPartner":        {auth.ViewSettings},
 	"listSecrets":       {auth.ViewSettings},
 	"getSecret":         {auth.ViewSettings},
+	"listProcesses":     {auth.ViewSettings},
 	"getAIProvider":     {auth.ViewSettings},
 
 	"putChannel":    {auth.EditSettings},

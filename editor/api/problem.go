@@ -107,6 +107,8 @@ func (s *server) problemOf(err error) *Failure {
 		return invalid(flows.Problem{Field: "node", Message: err.Error()})
 	case errors.Is(err, context.Canceled):
 		return failure(http.StatusServiceUnavailable, "the request was cancelled")
+	case errors.Is(err, store.ErrAway):
+		return failure(http.StatusServiceUnavailable, store.ErrAway.Error())
 	}
 	s.log.Error().Err(err).Msg("an API call failed")
 	return failure(http.StatusInternalServerError, "the call failed; the server's log says why")

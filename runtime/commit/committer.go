@@ -73,6 +73,9 @@ type Committer struct {
 	stopped chan struct{}
 	changed atomic.Pointer[chan struct{}]
 
+	// riders are those of commits that failed. One may have been stored all the same, so it is given again as it is.
+	riders map[Owner]*engine.Unit
+
 	pendingUnits, pendingBytes atomic.Int64
 	stalled                    atomic.Pointer[error]
 }
@@ -81,14 +84,14 @@ type Committer struct {
 func Start(work store.Work, log zerolog.Logger) *Committer {
 	c := &Committer{
 		store: work, log: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 5 * time.Second}),
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}), riders: map[Owner]*engine.Unit{},
 	}
 	c.changed.Store(new(make(chan struct{})))
 	go c.write()
 	return c
 }
 
-// Commit returns once the job and all before it are on disk. After an error nothing of the job is stored.
+// Commit returns once the job and all before it are on disk. After an error the job is dropped, though a store whose answer was lost may have it.
 func (c *Committer) Commit(job Job) error {
 	var result error
 	job.result = &result

@@ -115,36 +115,49 @@ func (c *Committer) syncFiles(jobs []Job) []Job {
 	})
 }
 
-type share struct {
-	units []*engine.Unit
-	rider *engine.Unit
+// gatherUnits gives the jobs' units with the riders before them, and the units of each owner.
+func (c *Committer) gatherUnits(jobs []Job) (units []*engine.Unit, shares map[Owner][]*engine.Unit) {
+	shares = map[Owner][]*engine.Unit{}
+	for _, job := range jobs {
+		if job.Unit != nil {
+			shares[job.Owner] = append(shares[job.Owner], job.Unit)
+		}
+	}
+	if len(shares) == 0 {
+		return nil, nil
+	}
+	for owner := range shares {
+		if c.riders[owner] == nil {
+			c.riders[owner] = owner.Rider()
+		}
+	}
+	units = make([]*engine.Unit, 0, len(jobs)+len(c.riders))
+	for owner, rider := range c.riders {
+		if rider != nil {
+			units = append(units, rider)
+		}
+		if shares[owner] == nil {
+			shares[owner] = nil
+		}
+	}
+	for _, job := range jobs {
+		if job.Unit != nil {
+			units = append(units, job.Unit)
+		}
+	}
+	return units, shares
 }
 
 func (c *Committer) apply(jobs []Job) error {
-	units := make([]*engine.Unit, 0, len(jobs)+1)
-	shares := map[Owner]*share{}
-	for _, job := range jobs {
-		if job.Unit == nil {
-			continue
-		}
-		own := shares[job.Owner]
-		if own == nil {
-			own = &share{rider: job.Owner.Rider()}
-			shares[job.Owner] = own
-			if own.rider != nil {
-				units = append(units, own.rider)
-			}
-		}
-		own.units, units = append(own.units, job.Unit), append(units, job.Unit)
-	}
-	if slices.ContainsFunc(units, (*engine.Unit).Stores) {
+	if units, shares := c.gatherUnits(jobs); slices.ContainsFunc(units, (*engine.Unit).Stores) {
 		waiting, err := c.store.Commit(context.Background(), units)
 		if err != nil {
 			return err
 		}
 		for owner, own := range shares {
-			owner.Committed(own.units, own.rider, waiting)
+			owner.Committed(own, c.riders[owner], waiting)
 		}
+		clear(c.riders)
 		followUp(units)
 	}
 	for _, job := range jobs {

@@ -15,7 +15,7 @@ var (
 	errPaused     = &engine.Refusal{Reason: "the flow is paused"}
 	errHolderFull = &engine.Refusal{Reason: "too many records are waiting"}
 	errDiskFull   = &engine.Refusal{Reason: "the disk limit is reached"}
-	errNotStored  = &engine.Refusal{Reason: "the record cannot be stored now; the disk may be full"}
+	errNotStored  = &engine.Refusal{Reason: "the record cannot be stored now; the disk may be full, or the database away"}
 )
 
 // refusal says why the source may start no hop now, or gives nil.

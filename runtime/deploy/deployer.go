@@ -68,8 +68,9 @@ type Deployer struct {
 	asides asides
 	term   atomic.Pointer[term]
 	// behind says that the last Follow could not catch up.
-	behind bool
-	outbox *Outbox
+	behind  bool
+	reports reports
+	outbox  *Outbox
 
 	// open ends as Close begins.
 	open context.Context
@@ -97,7 +98,7 @@ func Start(ctx context.Context, options Options) (*Deployer, error) {
 			return nil, errors.Join(err, d.Close(ctx))
 		}
 	}
-	if err := d.exclusively(func() error { return d.catchUpLanes(ctx) }); err != nil {
+	if err := d.caughtUp(func() error { return d.catchUpLanes(ctx) }); err != nil {
 		return nil, errors.Join(err, d.Close(ctx))
 	}
 	d.publishListeners()
@@ -178,8 +179,13 @@ func (d *Deployer) list(id string, f *flow) {
 	d.flows.Store(&next)
 }
 
-// exclusively runs one change of what is deployed, on top of all that other processes have made.
+// exclusively runs one change of what is deployed, while no other process makes one.
 func (d *Deployer) exclusively(change func() error) error {
+	return d.store.InTurn(context.Background(), "deploy", func() error { return d.caughtUp(change) })
+}
+
+// caughtUp runs a change of this process's flows, on top of all that other processes have made.
+func (d *Deployer) caughtUp(change func() error) error {
 	d.control.Lock()
 	defer d.control.Unlock()
 	if d.closing.Load() {

@@ -16,7 +16,7 @@ import (
 func (d *Deployer) Follow(ctx context.Context, news store.News) (err error) {
 	d.followLead()
 	if d.behind || slices.Contains(news.Kinds, deployments) || slices.Contains(news.Kinds, lanes) {
-		err = d.exclusively(func() error { return d.catchUpLanes(ctx) })
+		err = d.caughtUp(func() error { return d.catchUpLanes(ctx) })
 		d.behind = err != nil
 	}
 	if slices.Contains(news.Kinds, streaks) {
@@ -33,7 +33,11 @@ func (d *Deployer) Follow(ctx context.Context, news store.News) (err error) {
 			w.Reclaim()
 		}
 	}
+	if slices.Contains(news.Kinds, reportKind) {
+		err = errors.Join(err, d.readReports(ctx))
+	}
 	if news.Counts != nil {
+		err = errors.Join(err, d.shareReports(ctx))
 		for _, f := range d.all() {
 			f.followCounts(news.Counts)
 		}
@@ -58,7 +62,7 @@ func (d *Deployer) workersByKey() map[engine.NodeKey]*queue.Workers {
 	return workers
 }
 
-// followCounts learns what the other processes have counted, and lets them learn what this one has.
+// followCounts learns how full the holders are, and lets the other processes learn what this one has counted.
 func (f *flow) followCounts(stored map[engine.NodeKey]engine.Counts) {
 	rev := f.current.Load()
 	if rev == nil {
@@ -67,10 +71,8 @@ func (f *flow) followCounts(stored map[engine.NodeKey]engine.Counts) {
 	f.levels.Lock()
 	unsaved := false
 	for key, n := range rev.byKey {
-		all, own := stored[key], n.state.Counts()
-		n.waiting.Store(all.Waiting)
-		succeeded, failed := max(all.Succeeded-n.stored.Succeeded, 0), max(all.Failed-n.stored.Failed, 0)
-		n.elsewhere.Store(&engine.Counts{Entered: succeeded + failed, Succeeded: succeeded, Failed: failed})
+		n.waiting.Store(stored[key].Waiting)
+		own := n.state.Counts()
 		unsaved = unsaved || own.Succeeded+own.Failed > n.stored.Succeeded+n.stored.Failed
 	}
 	if f.levels.Unlock(); unsaved {
@@ -123,7 +125,7 @@ func (d *Deployer) catchUp(ctx context.Context) error {
 
 // follow brings one flow to its stored deployment.
 func (d *Deployer) follow(ctx context.Context, document store.Document) error {
-	var saved deployment
+	saved := deployment{version: document.Version}
 	if err := json.Unmarshal(document.Value, &saved); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 // term is a time in which this process leads those that share its store.
 type term struct {
 	context.Context
-	end context.CancelFunc
+	end context.CancelCauseFunc
 }
 
 // followLead begins or ends a term. Only Start and Follow call it, so never two at once.
@@ -20,10 +20,10 @@ func (d *Deployer) followLead() {
 	}
 	if current != nil {
 		d.term.Store(nil)
-		current.end()
+		current.end(engine.ErrCutShort) // the next leader does it again
 	} else {
 		next := &term{}
-		next.Context, next.end = context.WithCancel(d.open)
+		next.Context, next.end = context.WithCancelCause(d.open)
 		d.term.Store(next)
 	}
 	d.committer.Notify()
@@ -42,16 +42,16 @@ func (d *Deployer) AsLeader(ctx context.Context, work func(ctx context.Context))
 			}
 			continue
 		}
-		leading, cancel := context.WithCancel(ctx)
-		stop := context.AfterFunc(current, cancel)
+		leading, cancel := context.WithCancelCause(ctx)
+		stop := context.AfterFunc(current, func() { cancel(context.Cause(current)) })
 		work(leading)
-		if cancel(); stop() {
+		if cancel(nil); stop() {
 			return
 		}
 	}
 }
 
-// mayRun leaves a holder to the leader if its order or its rate would not hold with workers in several processes.
-func (d *Deployer) mayRun(holding engine.Holding) bool {
-	return holding.Workers > 1 && holding.RatePerSecond == 0 || d.store.Leads()
+// mayRun leaves a holder to the leader if its order, its rate or its files would not hold with workers in several processes.
+func (d *Deployer) mayRun(p *plan) bool {
+	return p.holding.Workers > 1 && p.holding.RatePerSecond == 0 && !p.writesFiles || d.store.Leads()
 }

@@ -19,8 +19,6 @@ type node struct {
 
 	// stored is how much of the calls counted in state the store has. Only the writer changes it, under the flow's levels.
 	stored engine.Counts
-	// elsewhere is what other processes have counted since this one loaded the node.
-	elsewhere atomic.Pointer[engine.Counts]
 
 	workers *queue.Workers
 	// waiting counts committed entries, and staged those on their way to a commit.
@@ -82,7 +80,7 @@ func (n *node) Holding(track string) (engine.Holding, bool) {
 	if p == nil {
 		return engine.Holding{}, false
 	}
-	return p.holding, n.runs(track) && n.flow.mayRun(p.holding)
+	return p.holding, n.runs(track) && n.flow.mayRun(p)
 }
 
 // runs reports whether a track's entries may run, in any process.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,6 +90,8 @@ type plan struct {
 	holder   engine.Holder
 	holding  engine.Holding
 	gathers  bool
+	// writesFiles says that the holder's hops reach a node which keeps the rows of runs in files.
+	writesFiles bool
 	// ahead are the holders that must have room before a hop starts here.
 	ahead []*node
 	// failure is why a producer ended early.
@@ -99,6 +102,10 @@ func (r *revision) planFor(n *node) *plan {
 	p := &plan{revision: r, built: r.graph.Node(n.id), output: r.graph.Output(n.id), source: r.graph.Traits(n.id).Source}
 	if p.holder, _ = p.built.(engine.Holder); p.holder != nil {
 		p.holding, p.gathers = p.holder.Holding(), r.graph.Traits(n.id).Gathers
+		p.writesFiles = slices.ContainsFunc(r.graph.InHopOf(n.id), func(id string) bool {
+			_, keeps := r.graph.Node(id).(engine.RunWatcher)
+			return keeps
+		})
 	}
 	if p.source || p.holder != nil {
 		for _, id := range r.graph.HoldersAhead(n.id) {

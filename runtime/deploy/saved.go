@@ -27,11 +27,14 @@ type deployment struct {
 	Starts int `json:"starts,omitempty"`
 	// NodesPaused holds the nodes that were paused or resumed on their own since the flow last was.
 	NodesPaused map[string]bool `json:"nodesPaused,omitempty"`
+
+	// version is the one that was read, so that a process which froze and lost its turn undoes nothing.
+	version store.Version
 }
 
 func (s deployment) change(flow string) store.Change {
 	value, _ := json.Marshal(s) // plain values cannot fail
-	return store.Change{Kind: deployments, ID: flow, Value: value}
+	return store.Change{Kind: deployments, ID: flow, Value: value, Expect: s.version}
 }
 
 // Revision is a flow as it was deployed. Revisions outlast their flow, since exchanges name them.

@@ -82,9 +82,9 @@ func (d *Deployer) Status(ctx context.Context, id string) (Status, error) {
 func (n *node) status(stored engine.Counts, parked int64) NodeStatus {
 	status := NodeStatus{Counts: stored, Paused: n.state.Paused.Load()}
 	if n.workers == nil {
-		status.Counts = n.state.Counts()
-		if others := n.elsewhere.Load(); others != nil {
-			status.Add(*others)
+		// Processes that share a store show the same numbers, which never go back.
+		if !n.flow.store.Shared() {
+			status.Counts = n.state.Counts()
 		}
 	} else if stored.Waiting > 0 {
 		status.NextDue = n.workers.NextDue().UTC()
@@ -94,16 +94,10 @@ func (n *node) status(stored engine.Counts, parked int64) NodeStatus {
 		return status
 	}
 	status.Sent = p.revision.graph.Sent(n.id)
-	if detailer, ok := p.built.(engine.Detailer); ok {
-		status.Details = detailer.Details()
-	}
+	report := n.report(p, status.Counts)
+	status.Message, status.Details = report.Message, report.Details
 	if parked > 0 && !p.gathers {
 		status.Details = append(status.Details, engine.Detail{Label: "Waiting for their key", Value: strconv.FormatInt(parked, 10)})
-	}
-	if failure := p.failure.Load(); failure != nil {
-		status.Message = (*failure).Error()
-	} else if reporter, ok := p.built.(engine.Reporter); ok {
-		status.Message = reporter.Status(status.Counts)
 	}
 	return status
 }
@@ -118,8 +112,12 @@ func (f *flow) problem() error {
 		return nil
 	}
 	for _, described := range rev.document.Nodes {
-		if p := rev.nodes[described.ID].plan.Load(); p != nil && p.failure.Load() != nil {
-			return fmt.Errorf("%s: %w", described.ID, *p.failure.Load())
+		n := rev.nodes[described.ID]
+		if p := n.plan.Load(); p != nil && p.failure.Load() != nil {
+			return fmt.Errorf("%s: %w", n.id, *p.failure.Load())
+		}
+		if told, _ := n.leadersReport(); told.Failed {
+			return fmt.Errorf("%s: %s", n.id, told.Message)
 		}
 	}
 	return nil

@@ -77,13 +77,8 @@ type run struct {
 	// Began is when the run's first attempt started.
 	Began   time.Time `json:"began,omitzero"`
 	Expires time.Time `json:"expires"`
-	Lease   lease     `json:"lease,omitzero"`
-}
-
-// lease gives a run to one process, for a time.
-type lease struct {
-	Process string    `json:"process"`
-	Until   time.Time `json:"until"`
+	// Owner is the process that makes the attempt, for as long as it leads. It is empty while the attempt waits for one.
+	Owner string `json:"owner,omitempty"`
 }
 
 // state is a schedule node's cell. All that decides whether a run starts is in it, so that the commits put deciders in a row.
@@ -91,8 +86,6 @@ type state struct {
 	// Through is the moment up to which the due times of Calendar, which is a config's digest, are dealt with.
 	Calendar record.ID `json:"calendar"`
 	Through  time.Time `json:"through"`
-	// Keeper is the process that watches the clock. It is empty after a clean stop.
-	Keeper string `json:"keeper,omitempty"`
 	// Asked is the id of the run that someone has asked for.
 	Asked   record.ID `json:"asked,omitzero"`
 	Current run       `json:"current,omitzero"`

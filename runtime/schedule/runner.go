@@ -35,6 +35,8 @@ type Runner struct {
 	node      *engine.NodeState
 	log       zerolog.Logger
 	callsDone bool
+	// built is when this process began to answer for due times, though another may have led since.
+	built time.Time
 
 	// asked wakes the clock, and opened the settling.
 	asked, opened chan struct{}
@@ -61,7 +63,7 @@ func Build(config Config, setup *engine.Setup) (engine.Node, error) {
 	written, err := json.Marshal(config)
 	return &Runner{
 		Flow: setup.Flow, Node: setup.Node, Config: config, schedules: schedules, calendar: calendar, digest: record.IDOf(written),
-		driver: driver, node: setup.State, log: setup.Log, callsDone: setup.Output(DonePin).Wired(),
+		driver: driver, node: setup.State, log: setup.Log, callsDone: setup.Output(DonePin).Wired(), built: time.Now(),
 		asked: make(chan struct{}, 1), opened: make(chan struct{}, 1),
 	}, err
 }
@@ -94,11 +96,13 @@ func (r *Runner) Produce(ctx context.Context) error {
 	tasks.Go(func() { r.keepSettling(ctx) })
 
 	var going *work
-	for awake := time.Now(); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		now, err := r.update(func(t *turn) {
-			t.keepLease()
-			t.passDueTimes(awake)
-			t.startAsked()
+			if t.leads() {
+				t.takeOver()
+				t.passDueTimes(r.built)
+				t.startAsked()
+			}
 		})
 		switch {
 		case err != nil:
@@ -125,16 +129,19 @@ func (r *Runner) Produce(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// pause is the time to the next turn. It is short enough to renew a lease, and to follow a clock that is set.
+// pause is the time to the next turn.
 func (r *Runner) pause(now state, trouble error) time.Duration {
 	if trouble != nil {
 		return afterTrouble
 	}
+	if !r.schedules.store.Leads() {
+		return time.Second // the term is about to end, or the lease to be renewed
+	}
 	next := r.calendar.Next(now.Through)
 	if r.next.Store(&next); next.IsZero() {
-		return renewEvery
+		return longestPause
 	}
-	return min(time.Until(next), renewEvery)
+	return min(time.Until(next), longestPause)
 }
 
 // work is an attempt that this process makes.
@@ -224,15 +231,12 @@ func asRecord(id record.ID, value any) record.Record {
 	return record.Record{ID: id, Payload: payload, JSON: true, ContentType: record.JSONType}
 }
 
-// release gives up the lease of a run that a stop or deploy has cut short, so that it goes on at once, and as the same attempt.
+// release gives up a run that a stop or deploy has cut short, so that it goes on at once, and as the same attempt.
 func (r *Runner) release() {
-	// If this fails, the lease runs out.
+	// If this fails, the attempt counts as interrupted.
 	_, _ = r.update(func(t *turn) {
 		if r.owns(t.state, t.Current.ID) {
-			t.Current.Lease = lease{}
-		}
-		if t.Keeper == r.schedules.process {
-			t.Keeper = ""
+			t.Current.Owner = ""
 		}
 	})
 }
@@ -245,7 +249,7 @@ func (r *Runner) Ask() (run record.ID, follows bool, err error) {
 		}
 		run, follows = t.Asked, t.running()
 		if t.startAsked(); !follows {
-			t.Current.Lease = lease{} // it is for the process that keeps the schedule
+			t.Current.Owner = "" // it is for the process that keeps the schedule
 		}
 	})
 	poke(r.asked)
@@ -258,7 +262,7 @@ func (r *Runner) Follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.seen.Store(&now); now.running() && now.Current.Lease.Process == "" {
+	if r.seen.Store(&now); now.running() && now.Current.Owner == "" {
 		poke(r.asked)
 	}
 	return nil
@@ -269,7 +273,7 @@ func (r *Runner) Follow(ctx context.Context) error {
 func (r *Runner) RunOnce(ctx context.Context, settle func(context.Context) error) error {
 	defer r.release()
 	now, err := r.update(func(t *turn) {
-		if t.keepLease(); !t.running() {
+		if t.takeOver(); !t.running() {
 			t.start(RunAttempt{RunID: record.NewID(t.now), Manual: true})
 		}
 	})

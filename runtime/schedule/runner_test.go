@@ -141,12 +141,10 @@ func TestAttemptsExpireAndTheLastRunStays(t *testing.T) {
 // sharedStore is one process's connection to a store that several use.
 type sharedStore struct {
 	store.Store
-	cut atomic.Bool
+	cut, leads atomic.Bool
 }
 
-func (*sharedStore) Processes(context.Context) ([]store.Process, error) {
-	return []store.Process{{Self: true}, {}}, nil
-}
+func (s *sharedStore) Leads() bool { return s.leads.Load() }
 
 func (s *sharedStore) Commit(ctx context.Context, units []*engine.Unit) (map[engine.NodeKey]int64, error) {
 	if s.cut.Load() {
@@ -156,9 +154,10 @@ func (s *sharedStore) Commit(ctx context.Context, units []*engine.Unit) (map[eng
 }
 
 // join starts one more runtime on the rig's store, and makes it the one that the rig asks.
-func (r *rig) join() *sharedStore {
+func (r *rig) join(leads bool) *sharedStore {
 	options, connection := r.Options, &sharedStore{Store: r.Options.Store}
 	options.Store = connection
+	connection.leads.Store(leads)
 	started, err := runtime.Start(r.t.Context(), options)
 	r.must(err)
 	r.t.Cleanup(func() { r.must(started.Close(context.Background())) })
@@ -169,16 +168,20 @@ func (r *rig) join() *sharedStore {
 func TestProcessesThatShareAStoreTakeTurnsByLease(t *testing.T) {
 	scenario(t, hourly+"out:sink done:sink", "when>out when.Done>done", func(r *rig) {
 		r.must(r.Runtime.Close(r.t.Context()))
-		first := r.join()
+		first := r.join(true)
 		r.slow(10 * time.Minute)
 		r.runNow()
-		r.join()
+		second := r.join(false)
 		r.pass(2 * time.Minute)
 		r.equal("while the lease is renewed", r.history(), "Running:0")
 
 		r.slow(0)
+		// The first does not learn that its term has ended, as if it had frozen.
 		first.cut.Store(true)
-		r.pass(time.Minute)
+		first.leads.Store(false)
+		second.leads.Store(true)
+		r.must(r.Runtime.Flows.Follow(r.t.Context(), store.News{}))
+		r.pass(time.Second)
 		r.equal("once it has run out", r.history(), "Interrupted:0 Data:1")
 		r.equal("one run", r.attempts()[0].RunID, r.attempts()[1].RunID)
 

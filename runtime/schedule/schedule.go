@@ -1,5 +1,5 @@
 // Package schedule owns runs that start by the clock or by hand: when they are due,
-// the lease under which each runs alone, what they came to, and their history.
+// the process that makes each, what they came to, and their history.
 package schedule
 
 import (
@@ -37,15 +37,14 @@ type Options struct {
 type Schedules struct {
 	store   store.Store
 	options Options
-	// process names this process in leases.
+	// process names this process as the owner of runs.
 	process string
-	started time.Time
 }
 
 // New gives the service.
 func New(data store.Store, options Options) *Schedules {
 	options.Retention = cmp.Or(options.Retention, 30*day)
-	return &Schedules{store: data, options: options, process: rand.Text(), started: time.Now()}
+	return &Schedules{store: data, options: options, process: rand.Text()}
 }
 
 // read gives a cell's value outside a commit; it is zero if there is none.

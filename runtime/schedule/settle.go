@@ -13,8 +13,6 @@ import (
 const (
 	// lookEvery is the shortest time between two looks at the open runs.
 	lookEvery = 25 * time.Millisecond
-	// settleFor is the lease on a run's end, which is not renewed.
-	settleFor = 5 * time.Minute
 )
 
 // keepSettling ends each run when its last record has left the flow's holders. It holds up no other run.
@@ -30,13 +28,13 @@ func (r *Runner) keepSettling(ctx context.Context) {
 			changed = nil
 		} else {
 			// With very many runs open, looking must stay a small part of the work.
-			sleep(ctx, min(max(lookEvery, 10*time.Since(started)), renewEvery))
+			sleep(ctx, min(max(lookEvery, 10*time.Since(started)), longestPause))
 		}
 		select {
 		case <-ctx.Done():
 		case <-changed:
 		case <-r.opened:
-		case <-time.After(renewEvery): // another process's commits are not announced
+		case <-time.After(longestPause):
 		}
 	}
 }
@@ -60,7 +58,7 @@ func (r *Runner) settleRuns(ctx context.Context) (left int, trouble error) {
 
 // settle may be cut off at any step, and then runs again from its start.
 func (r *Runner) settle(ctx context.Context, open run, oldest record.ID) error {
-	tally, mine, err := r.claim(open.RunID)
+	tally, mine, err := r.finalTally(open.RunID)
 	if err != nil || !mine {
 		return err
 	}
@@ -84,7 +82,7 @@ func (r *Runner) settle(ctx context.Context, open run, oldest record.ID) error {
 	}
 	return r.driver.Drive(ctx, DonePin, func(h *engine.Hop, out *engine.Output) error {
 		callDone(h, out, open)
-		// Should the lease have run out meanwhile, only one process's hop counts.
+		// Should the lead have changed meanwhile, only one process's hop counts.
 		h.Require(engine.Mark{Node: r.node.Key, Key: open.RunID.String(), Value: []byte{1}, Expires: time.Now().Add(day)})
 		h.When(closing)
 		return nil
@@ -97,14 +95,10 @@ func callDone(h *engine.Hop, done *engine.Output, settled run) {
 	}
 }
 
-// claim takes the lease on a run's end, and gives its final numbers.
-func (r *Runner) claim(id record.ID) (tally engine.Tally, mine bool, err error) {
+// finalTally reports whether a run is still open, and this process the one to end it.
+func (r *Runner) finalTally(id record.ID) (tally engine.Tally, mine bool, err error) {
 	_, err = r.update(func(t *turn) {
-		open := engine.Read[run](t.cells, r.openCell(id))
-		if mine = open.RunID == id && !t.heldByOther(open.Lease); mine {
-			tally = t.tally(id)
-			engine.Edit[run](t.cells, r.openCell(id)).Lease = lease{r.schedules.process, t.now.Add(settleFor)}
-		}
+		tally, mine = t.tally(id), t.leads() && engine.Read[run](t.cells, r.openCell(id)).RunID == id
 	})
 	return tally, mine, err
 }

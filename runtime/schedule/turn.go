@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -11,8 +10,8 @@ import (
 )
 
 const (
-	leaseFor   = 30 * time.Second
-	renewEvery = leaseFor / 3
+	// longestPause lets a schedule follow a clock that is set.
+	longestPause = 10 * time.Second
 	// handover is how long before its start a revision answers for due times, so that a deploy skips none.
 	handover = 5 * time.Second
 	// maxLate is how late a run still starts, in a process that was held up.
@@ -35,8 +34,6 @@ type turn struct {
 	cells *engine.Cells
 	then  *engine.Unit
 	now   time.Time
-	// alone says that no other process uses the store.
-	alone bool
 }
 
 // change makes a condition of an edit, which costs no write if it changes nothing.
@@ -53,12 +50,7 @@ func (r *Runner) change(edit func(*turn)) engine.Condition {
 
 // update commits an edit, and gives the state that it left.
 func (r *Runner) update(edit func(*turn)) (after state, err error) {
-	processes, err := r.schedules.store.Processes(context.Background())
-	if err != nil {
-		return after, err
-	}
 	err = r.driver.Decide(r.change(func(t *turn) {
-		t.alone = len(processes) == 1 && processes[0].Self
 		edit(t)
 		after = t.state
 	}))
@@ -73,21 +65,15 @@ func (t *turn) tally(run record.ID) engine.Tally {
 	return *engine.Read[engine.Tally](t.cells, engine.TallyCell(run))
 }
 
-func (t *turn) newLease() lease { return lease{t.schedules.process, t.now.Add(leaseFor)} }
+// leads is asked inside the commit, so a process that froze or was cut off decides nothing.
+func (t *turn) leads() bool { return t.schedules.store.Leads() }
 
-// heldByOther trusts a lease only while another process is alive.
-func (t *turn) heldByOther(l lease) bool {
-	return l.Process != "" && l.Process != t.schedules.process && !t.alone && t.now.Before(l.Until)
-}
-
-// keepLease renews the lease of the current run, or takes the run over from a process that is gone.
-func (t *turn) keepLease() {
-	switch held := t.Current.Lease; {
-	case !t.running() || t.heldByOther(held):
-	case held.Process == "" || held.Process == t.schedules.process:
-		if held.Until.Sub(t.now) < leaseFor-renewEvery/2 {
-			t.Current.Lease = t.newLease()
-		}
+// takeOver makes the current run this process's. It is for the leader, so any other owner is gone or has lost its lease.
+func (t *turn) takeOver() {
+	switch owner := t.Current.Owner; {
+	case !t.running():
+	case owner == "" || owner == t.schedules.process:
+		t.Current.Owner = t.schedules.process
 	case t.Current.Resumes >= maxResumes:
 		t.finish(fmt.Sprintf("The server ended during this run %d times, so it is not taken up again", maxResumes+1))
 	default:
@@ -101,12 +87,7 @@ func (t *turn) keepLease() {
 }
 
 // passDueTimes starts a run for the newest due time if it may, and notes all others as missed.
-// It answers for the times since it woke, or since its process started if it took over from one that died.
 func (t *turn) passDueTimes(awake time.Time) {
-	if t.Keeper != "" && t.Keeper != t.schedules.process {
-		awake = t.schedules.started
-	}
-	t.Keeper = t.schedules.process
 	if t.Calendar != t.digest {
 		t.Calendar, t.Through = t.digest, t.now
 	}
@@ -155,7 +136,7 @@ func (t *turn) start(a RunAttempt) {
 
 // begin makes a new attempt at a run the current one.
 func (t *turn) begin(next run) {
-	next.Result, next.StartedAt, next.Lease = Running, t.now, t.newLease()
+	next.Result, next.StartedAt, next.Owner = Running, t.now, t.schedules.process
 	t.Current, t.Missed = t.newLine(next), run{}
 	t.write(t.Current)
 }
@@ -167,10 +148,10 @@ func (t *turn) newLine(line run) run {
 	return line
 }
 
-// finish ends the current attempt and its lease. The run stays open until its records have settled.
+// finish ends the current attempt. The run stays open until its records have settled.
 func (t *turn) finish(failure string) {
 	ended, tally := t.Current, t.tally(t.Current.RunID)
-	ended.Result, ended.Error, ended.FinishedAt, ended.Lease = Nothing, failure, t.now, lease{}
+	ended.Result, ended.Error, ended.FinishedAt, ended.Owner = Nothing, failure, t.now, ""
 	ended.count(tally)
 	t.write(ended)
 	t.note(ended.RunAttempt, tally.Received)
@@ -181,5 +162,5 @@ func (t *turn) finish(failure string) {
 
 // owns reports whether an attempt is still this process's to make.
 func (r *Runner) owns(s state, attempt record.ID) bool {
-	return s.running() && s.Current.ID == attempt && s.Current.Lease.Process == r.schedules.process
+	return s.running() && s.Current.ID == attempt && s.Current.Owner == r.schedules.process
 }

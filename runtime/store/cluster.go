@@ -13,6 +13,12 @@ import (
 type Cluster interface {
 	// Watch has a function told what other processes have done, one call at a time, until stop is called.
 	Watch(tell func(News)) (stop func())
+	// CatchUp returns once that function has been told of all documents that were changed before, unless the store is away or very slow.
+	CatchUp(ctx context.Context)
+	// Shared reports whether other processes can use the store at the same time.
+	Shared() bool
+	// InTurn runs work while no other process runs work of that name. A process that loses its lease loses its turn too.
+	InTurn(ctx context.Context, name string, work func() error) error
 	// Leads reports whether this is the one process that does what must not be done twice.
 	Leads() bool
 	// Processes lists those that are alive, oldest first.

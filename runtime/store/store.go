@@ -34,6 +34,8 @@ var (
 	ErrPayloadGone = errors.New("the payload is no longer kept")
 	ErrBadCursor   = errors.New("the cursor is not one that this list gave")
 	ErrUsePgDump   = errors.New("the data is in PostgreSQL: back it up with pg_dump, restore it with pg_restore, and compact it with VACUUM")
+	// ErrAway wraps the failure of a call that did not reach the store, or got no answer.
+	ErrAway = errors.New("the database cannot be reached")
 )
 
 // Paging asks for a page of a list. Cursor is empty, or the Next of the page before.
@@ -57,7 +59,7 @@ type Page[T any] struct {
 // Work is the records that wait, and what their nodes count and remember.
 type Work interface {
 	// Commit applies the units in order, in one transaction, resolves their conditions, and sets each one's Outcome.
-	// After an error nothing is applied, and the same units may be given again.
+	// After an error the same units may be given again. Nothing of them is applied, unless only the answer was lost, and then nothing twice.
 	// A new entry whose record has the holder's own Order is parked until that order is free.
 	// Writes for a node that is gone are dropped, but an entry becomes a dead letter.
 	// It gives the number waiting in each node that the units' entries or counts named.

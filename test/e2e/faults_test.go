@@ -130,11 +130,11 @@ func TestAFileThatCannotBeDeployedLeavesTheOldRevisionAndItsRecords(t *testing.T
 	t.Parallel()
 	b := newBacklog(t)
 	b.stop()
-	good, stored := readFile(t, b.dir, "flow.json"), readFile(t, b.dir, "data", "pinflow.db")
+	good, stored := readFile(t, b.dir, "flow.json"), b.stored()
 
 	writeFile(t, b.dir, "flow.json", strings.Replace(good, `"DeltaMilliseconds"`, `"DeltaMiliseconds"`, 1))
 	b.launch().exits(2, "flow.json:", "DeltaMiliseconds", "DeltaMilliseconds")
-	equal(t, "untouched", readFile(t, b.dir, "data", "pinflow.db") == stored, true)
+	equal(t, "untouched", b.stored() == stored, true)
 
 	writeFile(t, b.dir, "flow.json", answering("there is no queue"))
 	b.launch().exits(1, "flow.json was not deployed", "10 in queue")

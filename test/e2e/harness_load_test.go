@@ -47,7 +47,7 @@ func (l *load) startUpTo(lastID int) {
 	for range clients {
 		l.running.Go(func() {
 			for !l.halted.Load() {
-				if id := int(l.last.Add(1)); id > lastID || !l.post(id) {
+				if id := int(l.last.Add(1)); id > lastID || !l.post(l.server, id) {
 					return
 				}
 			}
@@ -55,8 +55,8 @@ func (l *load) startUpTo(lastID int) {
 	}
 }
 
-func (l *load) post(id int) (acknowledged bool) {
-	r, err := l.server.send(http.MethodPost, "/in/orders", order(id))
+func (l *load) post(to *server, id int) (acknowledged bool) {
+	r, err := to.send(http.MethodPost, "/in/orders", order(id))
 	var answer struct{ ID string }
 	if err == nil {
 		err = json.Unmarshal([]byte(r.body), &answer)

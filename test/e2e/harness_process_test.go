@@ -26,6 +26,9 @@ const authorityFile = "authority.pem"
 var binary string
 
 func TestMain(m *testing.M) {
+	if err := chooseTests(); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "pinflow-e2e-")
 	if err != nil {
 		panic(err)
@@ -74,6 +77,7 @@ type process struct {
 // launch starts the binary in dir, which is its temporary folder too. The machine's own settings do not reach it.
 func launch(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
+	skipOnOtherStore(t, args[0])
 	return launchProgram(t, dir, binary, args...)
 }
 

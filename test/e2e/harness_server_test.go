@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"pinflow/test/servers"
 )
 
 // server is `pinflow serve` in a folder of its own, across restarts. Its flow is the file flow.json.
@@ -28,6 +30,9 @@ type server struct {
 // serve starts a server on a new data folder, and waits until it is ready.
 func serve(t *testing.T, flow string, flags ...string) *server {
 	t.Helper()
+	if onPostgres {
+		flags = append(flags, "--store", servers.Postgres(t).URL)
+	}
 	s := newServer(t, flags...)
 	writeFile(t, s.dir, "flow.json", flow)
 	s.start()
@@ -55,6 +60,11 @@ func (s *server) start() {
 	s.t.Helper()
 	s.client.CloseIdleConnections()
 	s.process = s.launch()
+	s.awaitReady()
+}
+
+func (s *server) awaitReady() {
+	s.t.Helper()
 	eventually(s.t, "the server is ready", func() bool { return s.hasEnded() || readyLine.MatchString(s.stderr.String()) })
 	if s.hasEnded() {
 		s.t.Fatal("the server did not start")

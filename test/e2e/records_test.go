@@ -75,7 +75,7 @@ func TestATokenInAURLOrHeaderReachesOnlyItsDestination(t *testing.T) {
 	}
 	seen["show"] = s.cli(0, "show", id)
 	s.stop()
-	seen["log"], seen["store"] = s.stderr.String(), readFile(t, s.dir, "data", "pinflow.db")
+	seen["log"], seen["store"] = s.stderr.String(), s.stored()
 	for place, text := range seen {
 		for _, secret := range []string{inQuery, inHeader, s.token} {
 			if strings.Contains(text, secret) {

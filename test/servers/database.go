@@ -47,6 +47,17 @@ func OwnPostgres(t testing.TB) *Server {
 	return s
 }
 
+// DurablePostgres starts a PostgreSQL server with its default settings, which sync each commit, for a benchmark.
+func DurablePostgres() (url string, remove func(), err error) {
+	durable := *postgres
+	durable.extra, durable.parent = nil, "/var/tmp" // unlike /tmp, it is on a disk
+	s, err := launch(&durable)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.url(durable.adminDatabase), s.remove, nil
+}
+
 // Database makes a new database, which goes with the server.
 func (s *Server) Database(t testing.TB) Database {
 	t.Helper()
@@ -58,7 +69,11 @@ func (s *Server) Database(t testing.TB) Database {
 	db, err := s.open(name)
 	must(t, err)
 	t.Cleanup(func() { db.Close() })
-	return Database{db, fmt.Sprintf("%s://%s:%s@%s/%s%s", s.product.scheme, User, Password, s.address(), name, s.product.query)}
+	return Database{db, s.url(name)}
+}
+
+func (s *Server) url(database string) string {
+	return fmt.Sprintf("%s://%s:%s@%s/%s%s", s.product.scheme, User, Password, s.address(), database, s.product.query)
 }
 
 func (s *Server) address() string { return "127.0.0.1:" + strconv.Itoa(s.port) }

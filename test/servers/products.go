@@ -29,16 +29,19 @@ type product struct {
 	login      string
 	stopSignal string
 	commands   func(folder, port string) (install, serve []string)
+	// extra ends the server's command line, and parent holds its folder in place of the temporary one.
+	extra  []string
+	parent string
 }
 
 var postgres = &product{
 	scheme: "postgres", driver: "pgx", adminDatabase: "postgres",
 	source: "postgres://%s:%s@%s/%s?sslmode=disable", query: "?sslmode=disable",
 	programs: [2]string{"initdb", "postgres"}, folders: "/usr/lib/postgresql/*/bin",
-	login: Password, stopSignal: "QUIT",
+	login: Password, stopSignal: "QUIT", extra: []string{"-c", "fsync=off"},
 	commands: func(_, port string) (install, serve []string) {
 		return []string{"-D", "data", "-U", User, "--pwfile=login", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"},
-			[]string{"-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-N", "300", "-c", "fsync=off"}
+			[]string{"-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-N", "300"}
 	},
 }
 

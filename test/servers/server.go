@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -59,7 +60,7 @@ func launch(p *product) (s *Server, err error) {
 		return nil, err
 	}
 	s = &Server{product: p, port: freePort()}
-	if s.folder, err = os.MkdirTemp("", "pinflow-"+p.scheme); err != nil {
+	if s.folder, err = os.MkdirTemp(p.parent, "pinflow-"+p.scheme); err != nil {
 		return nil, err
 	}
 	attributes, err := unprivileged(s.folder)
@@ -72,7 +73,7 @@ func launch(p *product) (s *Server, err error) {
 		return cmd
 	}
 	install, serve := p.commands(s.folder, strconv.Itoa(s.port))
-	s.keeper = command(append([]string{"sh", "-c", keeper, "keeper", s.folder, p.stopSignal, programs[1]}, serve...)...)
+	s.keeper = command(slices.Concat([]string{"sh", "-c", keeper, "keeper", s.folder, p.stopSignal, programs[1]}, serve, p.extra)...)
 	s.orders, _ = s.keeper.StdinPipe()
 	answers, _ := s.keeper.StdoutPipe()
 	s.answers = bufio.NewReader(answers)

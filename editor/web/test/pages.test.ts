@@ -30,6 +30,9 @@ test("empty pages say what to do, and a new flow opens on its canvas", async () 
   await go(page, "Settings");
   await shows(page, "No secrets yet");
   await checkView(page, "secrets-empty");
+  await page.getByRole("link", { name: "Processes" }).click();
+  await row(page, "Serves this page").getByText("Leader").waitFor();
+  await checkView(page, "processes");
   await go(page, "Flows");
   await shows(page, "No flows yet");
   await checkView(page, "flows-empty");

@@ -14,6 +14,15 @@ var started = time.Now()
 // Watch implements store.Cluster.
 func (*Store) Watch(func(store.News)) (stop func()) { return func() {} }
 
+// CatchUp implements store.Cluster.
+func (*Store) CatchUp(context.Context) {}
+
+// Shared implements store.Cluster.
+func (*Store) Shared() bool { return false }
+
+// InTurn implements store.Cluster.
+func (*Store) InTurn(_ context.Context, _ string, work func() error) error { return work() }
+
 // Leads implements store.Cluster.
 func (*Store) Leads() bool { return true }
 

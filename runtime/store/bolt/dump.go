@@ -3,6 +3,13 @@ package bolt
 import (
 	"context"
 	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"go.etcd.io/bbolt"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
@@ -11,12 +18,31 @@ import (
 	"pinflow/runtime/store/rules"
 )
 
-// Dump gives a sink all that the store holds.
-func (s *Store) Dump(ctx context.Context, sink rules.Sink) error {
-	if err := s.Dispose(ctx); err != nil {
-		return err
+// Source is a data file that is open for reading alone. No server can use it meanwhile.
+type Source struct{ store *Store }
+
+// OpenSource opens the file of a data folder, and leaves the folder as it is.
+func OpenSource(dir string) (*Source, error) {
+	s := &Store{path: filepath.Join(dir, fileName)}
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the folder %s %w", dir, ErrNoData)
 	}
-	return s.read(ctx, func(t *txn) error {
+	if err := guard(s.path, func() error { return s.open(false, bbolt.Options{ReadOnly: true}) }); err != nil {
+		return nil, err
+	}
+	return &Source{s}, nil
+}
+
+// Close lets servers use the file again.
+func (s *Source) Close() error { return s.store.db.Close() }
+
+// Dump gives a sink all that the file holds.
+func (s *Source) Dump(ctx context.Context, sink rules.Sink) error {
+	return s.store.read(ctx, func(t *txn) error {
+		if removed, _ := t.bucket(removedBucket).Cursor().First(); removed != nil {
+			return errors.New("the last server ended while it cleared a removed node; start it once more on the data folder, and stop it")
+		}
+		sink.Spent(engine.NodeKey(t.bucket(nodesBucket).Sequence()), store.Version(t.bucket(documentsBucket).Sequence()))
 		each := func(bucket bucketID, dump func(key []byte)) {
 			for key := range keys(t.bucket(bucket), nil, nil) {
 				if t.check(sink.Err()); t.err != nil {
@@ -49,7 +75,11 @@ func (t *txn) dumpNodes(flow string, sink rules.Sink) {
 		sink.Node(flow, id, node)
 		for _, k := range t.tracksOf(node.Key) {
 			for key, value := range keys(k.entries, nil, nil) {
-				sink.Entry(t.entryWithRecord(k, place(key), whole(k.entries, key, value)))
+				value = whole(k.entries, key, value)
+				// The entry's own run and order are those that count, not those of the record in its chain.
+				e, own := t.entryWithRecord(k, place(key), value), t.entry(k, place(key), value).Record.Trace
+				e.Record.Trace.Run, e.Record.Trace.Order = own.Run, own.Order
+				sink.Entry(e)
 			}
 		}
 	}

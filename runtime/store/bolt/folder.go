@@ -44,6 +44,12 @@ func makeFolder(dir string) (folder, error) {
 	return lockFolder(dir)
 }
 
+// LockFolder keeps other processes out of a data folder whose server has another store.
+func LockFolder(dir string) (release func() error, err error) {
+	f, err := makeFolder(dir)
+	return f.release, err
+}
+
 // findFolder locks a folder that has a data file.
 func findFolder(dir string) (folder, error) {
 	if _, err := os.Stat(filepath.Join(dir, fileName)); errors.Is(err, fs.ErrNotExist) {

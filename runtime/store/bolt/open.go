@@ -49,7 +49,12 @@ func openFolder(dir string, salvage bool) (_ *Store, err error) {
 			return nil, writeError(s.path, err)
 		}
 	}
-	if err := guard(s.path, func() error { return s.open(salvage) }); err != nil {
+	// Without NoFreelistSync, opening could write; each commit sets it anew.
+	options := bbolt.Options{FreelistType: bbolt.FreelistMapType, NoFreelistSync: true}
+	if runtime.GOOS != "windows" { // which would grow the file to the mapping's size
+		options.InitialMmapSize = firstMapping
+	}
+	if err := guard(s.path, func() error { return s.open(salvage, options) }); err != nil {
 		return nil, err
 	}
 	if salvage {
@@ -85,7 +90,7 @@ func createBuckets(tx *bbolt.Tx) error {
 	return tx.Bucket(layout[metaBucket].name).Put(formatKey, []byte(strconv.Itoa(formatVersion)))
 }
 
-func (s *Store) open(salvage bool) error {
+func (s *Store) open(salvage bool, options bbolt.Options) error {
 	err := inspect(s.path, func(tx *bbolt.Tx) error {
 		// Without a list of free pages bbolt scans the file, and damage found there would end the process.
 		if freelistUnwritten(tx.Bucket(layout[metaBucket].name)) || tx.Size() <= smallFile {
@@ -100,11 +105,6 @@ func (s *Store) open(salvage bool) error {
 	})
 	if err != nil {
 		return err
-	}
-	// Without NoFreelistSync, opening could write; each commit sets it anew.
-	options := bbolt.Options{FreelistType: bbolt.FreelistMapType, NoFreelistSync: true}
-	if runtime.GOOS != "windows" { // which would grow the file to the mapping's size
-		options.InitialMmapSize = firstMapping
 	}
 	s.db, err = openFile(s.path, options)
 	return err

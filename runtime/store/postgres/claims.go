@@ -20,7 +20,7 @@ var claimFirst = windowed(`FROM entries WHERE holder = $3 AND track = $4 AND due
 
 // Claim implements store.Work. It gives nothing while the lease has run out.
 func (s *Store) Claim(ctx context.Context, holder engine.NodeKey, track string, now time.Time, window store.Window) (claimed store.Claimed, err error) {
-	err = s.changeClaims(ctx, func(t *txn) {
+	err = s.changeClaims(ctx, unlocked, func(t *txn) {
 		t.eachEntry(claimFirst, list(window.Records, window.Bytes, int64(holder), text(track), now.UnixMicro(), s.lease.epoch.Load()),
 			func(e *engine.Entry, _ int) { claimed.Entries = append(claimed.Entries, e) }, &claimed.More)
 		var next int64
@@ -35,9 +35,9 @@ func (s *Store) Claim(ctx context.Context, holder engine.NodeKey, track string, 
 	return claimed, nil
 }
 
-// Release implements store.Work.
+// Release implements store.Work. It waits for rows, so without the shared lock it could deadlock with a purge.
 func (s *Store) Release(ctx context.Context, entries []*engine.Entry) error {
-	return s.changeClaims(context.WithoutCancel(ctx), func(t *txn) {
+	return s.changeClaims(context.WithoutCancel(ctx), sharing, func(t *txn) {
 		t.exec(`UPDATE entries e SET claim = 0 FROM `+places+` WHERE `+samePlace+` AND e.claim = c.claim`, placeColumns(entries)...)
 		for _, e := range entries {
 			t.notice.arrive(store.Track{Holder: e.Holder, Name: e.Track})
@@ -46,10 +46,10 @@ func (s *Store) Release(ctx context.Context, entries []*engine.Entry) error {
 }
 
 // changeClaims gives up the whole lease after a failure, since nobody would run what may still be claimed under it.
-func (s *Store) changeClaims(ctx context.Context, change func(*txn)) error {
+func (s *Store) changeClaims(ctx context.Context, begin []string, change func(*txn)) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := s.transact(ctx, unlocked, func(t *txn) error { change(t); return nil })
+	err := s.transact(ctx, begin, func(t *txn) error { change(t); return nil })
 	if err != nil {
 		s.lease.spoilt.Store(true)
 	}

@@ -38,7 +38,7 @@ func (s *Store) Commit(ctx context.Context, units []*engine.Unit) (map[engine.No
 	}
 	g.sequence++
 	err := s.transact(ctx, begin, func(t *txn) error {
-		t.exec(`UPDATE writers SET sequence = $2 WHERE process = $1`, s.id, g.sequence)
+		t.exec(`INSERT INTO writers (process, sequence) VALUES ($1, $2) ON CONFLICT (process) DO UPDATE SET sequence = $2, seen = now()`, s.id, g.sequence)
 		t.commit(fresh)
 		t.atEnd = func() {
 			rules.EachHolder(units, func(holder engine.NodeKey) { waiting[holder] = 0 })
@@ -66,7 +66,7 @@ func (s *Store) settleDoubt(ctx context.Context) error {
 		return nil
 	}
 	var stored int64
-	if err := s.pool.QueryRow(ctx, `SELECT sequence FROM writers WHERE process = $1 FOR UPDATE`, s.id).Scan(&stored); err != nil {
+	if err := s.one(ctx, `INSERT INTO writers (process) VALUES ($1) ON CONFLICT (process) DO UPDATE SET seen = now() RETURNING sequence`, list(s.id), &stored); err != nil {
 		return err
 	}
 	if stored == g.sequence {

@@ -2,10 +2,7 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"pinflow/engine"
 	"pinflow/runtime/store"
@@ -16,14 +13,11 @@ const oneDocument = `SELECT value, version, updated FROM documents WHERE kind = 
 
 // Document implements store.Documents.
 func (s *Store) Document(ctx context.Context, kind store.Kind, id string) (store.Document, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	doc := store.Document{ID: id}
-	err := s.pool.QueryRow(ctx, oneDocument, text(kind), text(id)).Scan(&doc.Value, &doc.Version, &doc.Updated)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return store.Document{}, store.ErrNotFound
+	if err := s.one(ctx, oneDocument, list(text(kind), text(id)), &doc.Value, &doc.Version, &doc.Updated); err != nil {
+		return store.Document{}, err
 	}
-	return doc, err
+	return doc, nil
 }
 
 // Documents implements store.Documents.

@@ -2,7 +2,8 @@ package postgres
 
 import (
 	"context"
-	"fmt"
+	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,11 +33,13 @@ type lease struct {
 	// leadsUntil ends before the database's lease can.
 	leadsUntil atomic.Pointer[time.Time]
 	failure    atomic.Pointer[error]
+	// hurry asks for a renewal now, and orphans for the disposal that a dead process may have left half done.
+	hurry, orphans signal
 }
 
 func (s *Store) startLease(ctx context.Context) (err error) {
 	config := s.pool.Config()
-	config.MaxConns, s.lease.started = 1, time.Now()
+	config.MaxConns, config.MinConns = 1, 0
 	if s.lease.pool, err = pgxpool.NewWithConfig(s.life, config); err == nil {
 		err = s.renew(ctx)
 	}
@@ -49,16 +52,32 @@ func (s *Store) startLease(ctx context.Context) (err error) {
 			case <-s.life.Done():
 				return
 			case <-tick:
+			case <-s.lease.hurry:
 			}
 			if err := s.renew(s.life); err != nil {
-				s.lease.failure.Store(new(fmt.Errorf("the database cannot be reached: %w", err)))
+				s.lease.failure.Store(new(away(err)))
 			} else {
 				s.lease.failure.Store(nil)
 			}
 		}
 	})
+	s.running.Go(func() {
+		for s.lease.orphans.await(s.life) {
+			_ = s.Dispose(s.life) // the next start or deploy tries again
+		}
+	})
 	return nil
 }
+
+// bury ends the leases that have run out. A process that starts need not wait for that of its predecessor: one on
+// its host which has no connection, and has not been heard of since. One that froze would keep its locks for ever.
+const bury = `WITH dead AS (DELETE FROM processes WHERE id IN (SELECT id FROM processes WHERE expires <= now()
+		OR host = $3 AND expires < $4 AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1 || id)
+		FOR UPDATE SKIP LOCKED) RETURNING id)
+	SELECT count(*), (SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user
+		AND application_name IN (SELECT $1 || id FROM dead) AND xact_start < now() - $2::interval) FROM dead`
+
+var host, _ = os.Hostname() // hosts without a name count as one
 
 func (s *Store) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewPatience)
@@ -72,22 +91,22 @@ func (s *Store) renew(ctx context.Context) error {
 		return err
 	}
 	var leads bool
-	var bytes int64
+	var dead, bytes int64
 	var batch pgx.Batch
-	// A process that froze in the middle of a statement would keep its locks for ever.
-	batch.Queue(`WITH dead AS (DELETE FROM processes WHERE id IN (SELECT id FROM processes WHERE expires <= now() FOR UPDATE SKIP LOCKED) RETURNING id)
-		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-		WHERE datname = current_database() AND usename = current_user AND application_name IN (SELECT $1 || id FROM dead) AND xact_start < now() - $2::interval`,
-		applicationPrefix, renewPatience)
-	batch.Queue(`SELECT coalesce(min(epoch) = $1, false), (SELECT sum(bytes)::bigint FROM writers) FROM processes WHERE expires > now()`, l.epoch.Load()).
+	batch.Queue(bury, applicationPrefix, renewPatience, host, l.started.Add(leaseLength)).QueryRow(func(row pgx.Row) error { return row.Scan(&dead, nil) })
+	batch.Queue(`SELECT coalesce(min(epoch) = $1, false), (`+allBytes+`) FROM processes WHERE expires > now()`, l.epoch.Load()).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&leads, &bytes) })
 	if err := l.pool.SendBatch(ctx, &batch).Close(); err != nil {
 		return err
 	}
+	led := s.Leads()
 	if s.bytes.Store(bytes); leads {
 		began = began.Add(leaseLength - renewEvery)
 	}
-	l.leadsUntil.Store(&began)
+	if l.leadsUntil.Store(&began); dead > 0 {
+		l.orphans.raise()
+	}
+	s.news.hear(notice{Poll: dead > 0 || leads != led})
 	return nil
 }
 
@@ -98,8 +117,8 @@ func (s *Store) join(ctx context.Context) error {
 	var epoch int64
 	var batch pgx.Batch
 	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, joinLock)
-	batch.Queue(`INSERT INTO processes VALUES ($1, nextval('epochs'), $2, $3, clock_timestamp() + $4)
-		ON CONFLICT (id) DO UPDATE SET epoch = excluded.epoch, expires = excluded.expires RETURNING epoch`, s.id, store.ProcessName(), l.started, leaseLength).
+	batch.Queue(`INSERT INTO processes VALUES ($1, nextval('epochs'), $2, $3, $4, clock_timestamp() + $5)
+		ON CONFLICT (id) DO UPDATE SET epoch = excluded.epoch, expires = excluded.expires RETURNING epoch`, s.id, store.ProcessName(), host, l.started, leaseLength).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&epoch) })
 	if err := l.pool.SendBatch(ctx, &batch).Close(); err != nil {
 		l.spoilt.Store(true)
@@ -119,8 +138,33 @@ func (s *Store) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), renewPatience)
 	defer cancel()
 	s.lease.leadsUntil.Store(nil)
-	_, _ = s.lease.pool.Exec(ctx, `DELETE FROM processes WHERE id = $1`, s.id)
+	last := s.news.out.take()
+	last.Poll = true
+	_, _ = s.lease.pool.Exec(ctx, `WITH gone AS (DELETE FROM processes WHERE id = $2) `+notify, s.signed(last), s.id)
 	s.lease.pool.Close()
+}
+
+// Shared implements store.Cluster.
+func (*Store) Shared() bool { return true }
+
+// InTurn implements store.Cluster. The turn is a lock on a connection of its own, so that waiting for it keeps nobody else waiting.
+func (s *Store) InTurn(ctx context.Context, name string, work func() error) error {
+	own, _ := s.turns.LoadOrStore(name, &sync.Mutex{})
+	own.(*sync.Mutex).Lock()
+	defer own.(*sync.Mutex).Unlock()
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return away(err)
+	}
+	defer conn.Close(ctx)
+	var batch pgx.Batch
+	batch.Queue(`BEGIN`)
+	batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = 0`)
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtextextended($1, $2))`, name, turnLocks)
+	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
+		return away(err)
+	}
+	return work()
 }
 
 // Leads implements store.Cluster: the process with the oldest lease does.

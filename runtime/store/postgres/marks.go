@@ -2,10 +2,7 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"pinflow/engine"
 	"pinflow/engine/record"
@@ -81,14 +78,9 @@ func (t *txn) saveMarks() {
 
 // Mark implements store.Work.
 func (s *Store) Mark(ctx context.Context, node engine.NodeKey, key string, now time.Time) (value []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	err = s.pool.QueryRow(ctx, `SELECT value FROM marks WHERE node = $1 AND key = $2 AND (expires IS NULL OR expires > $3) AND `+isLive,
-		int64(node), rules.MarkKey(key), now.UnixMicro()).Scan(&value)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
-	}
-	return value, err
+	err = s.one(ctx, `SELECT value FROM marks WHERE node = $1 AND key = $2 AND (expires IS NULL OR expires > $3) AND `+isLive,
+		list(int64(node), rules.MarkKey(key), now.UnixMicro()), &value)
+	return value, ignoreMissing(err)
 }
 
 func (t *txn) putLine(line *engine.Line) {

@@ -24,10 +24,12 @@ const (
 
 // notice is what one process tells the others. One that is lost only makes them wait for their next poll.
 type notice struct {
-	From      int64         `json:"from"`
-	Documents bool          `json:"documents,omitempty"`
-	Unclaimed bool          `json:"unclaimed,omitempty"`
-	Tracks    []store.Track `json:"tracks,omitempty"`
+	From      int64 `json:"from"`
+	Documents bool  `json:"documents,omitempty"`
+	Unclaimed bool  `json:"unclaimed,omitempty"`
+	// Poll says that a process has left or the lead has changed, so that anything may be new.
+	Poll   bool          `json:"poll,omitempty"`
+	Tracks []store.Track `json:"tracks,omitempty"`
 }
 
 func (n *notice) arrive(track store.Track) {
@@ -36,27 +38,47 @@ func (n *notice) arrive(track store.Track) {
 	}
 }
 
+// signal wakes one goroutine, once for all that was raised since it last woke.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// await reports false once ctx has ended.
+func (s signal) await(ctx context.Context) bool {
+	select {
+	case <-s:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // mailbox merges the notices that wait for one goroutine.
 type mailbox struct {
 	mu     sync.Mutex
 	merged notice
-	filled chan struct{}
+	filled signal
 }
 
 func (m *mailbox) put(n notice) {
-	if !n.Documents && !n.Unclaimed && n.Tracks == nil {
+	if !n.Documents && !n.Unclaimed && !n.Poll && n.Tracks == nil {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.merged.Documents, m.merged.Unclaimed = m.merged.Documents || n.Documents, m.merged.Unclaimed || n.Unclaimed
+	m.merged.Poll = m.merged.Poll || n.Poll
 	for _, track := range n.Tracks {
 		m.merged.arrive(track)
 	}
-	select {
-	case m.filled <- struct{}{}:
-	default:
-	}
+	m.filled.raise()
 }
 
 func (m *mailbox) take() (n notice) {
@@ -70,6 +92,12 @@ type news struct {
 	in, out mailbox
 	// versions are those of the kinds of documents, as the watcher knows them.
 	versions map[store.Kind]int64
+	// asks takes a channel that the watcher closes once it has caught up.
+	asks chan chan struct{}
+}
+
+func newNews() news {
+	return news{in: mailbox{filled: newSignal()}, out: mailbox{filled: newSignal()}, versions: map[store.Kind]int64{}, asks: make(chan chan struct{})}
 }
 
 func (n *news) publish(what notice) { n.out.put(what) }
@@ -80,18 +108,18 @@ func (s *Store) startNews(ctx context.Context) error {
 	return s.read(ctx, func(t *txn) error { t.changedKinds(s.news.versions, &store.News{}); return nil })
 }
 
+const notify = `SELECT pg_notify(current_schema(), $1)`
+
+func (s *Store) signed(what notice) string {
+	what.From = s.id
+	payload, _ := json.Marshal(what) // plain values cannot fail
+	return string(payload)
+}
+
 func (s *Store) notify() {
-	for {
-		select {
-		case <-s.news.out.filled:
-		case <-s.life.Done():
-			return
-		}
-		what := s.news.out.take()
-		what.From = s.id
-		payload, _ := json.Marshal(what) // plain values cannot fail
+	for s.news.out.filled.await(s.life) {
 		ctx, cancel := context.WithTimeout(s.life, renewPatience)
-		_, _ = s.pool.Exec(ctx, `SELECT pg_notify(current_schema(), $1)`, string(payload))
+		_, _ = s.pool.Exec(ctx, notify, s.signed(s.news.out.take()))
 		cancel()
 		time.Sleep(notifyEvery)
 	}
@@ -115,7 +143,9 @@ func (s *Store) listen(ctx context.Context) {
 		}
 		var what notice
 		if json.Unmarshal([]byte(heard.Payload), &what) == nil && what.From != s.id {
-			s.news.hear(what)
+			if s.news.hear(what); what.Poll {
+				s.lease.hurry.raise()
+			}
 		}
 	}
 }
@@ -137,9 +167,13 @@ func (s *Store) Watch(tell func(store.News)) (stop func()) {
 		for tick := time.Tick(pollEvery); ; {
 			select {
 			case <-s.news.in.filled:
-				tell(s.gather(ctx, false))
+				tell(s.gather(ctx))
 			case <-tick:
-				tell(s.gather(ctx, true))
+				s.news.hear(notice{Poll: true})
+			case told := <-s.news.asks:
+				s.news.hear(notice{Documents: true})
+				tell(s.gather(ctx))
+				close(told)
 			case <-ctx.Done():
 				return
 			}
@@ -151,16 +185,31 @@ func (s *Store) Watch(tell func(store.News)) (stop func()) {
 	}
 }
 
+// CatchUp implements store.Cluster.
+func (s *Store) CatchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, renewPatience)
+	defer cancel()
+	told := make(chan struct{})
+	select {
+	case s.news.asks <- told:
+		signal(told).await(ctx)
+	case <-ctx.Done():
+	}
+}
+
 // gather makes news of the notices that were heard, and in a poll of all that the tables say.
-func (s *Store) gather(ctx context.Context, poll bool) store.News {
+func (s *Store) gather(ctx context.Context) store.News {
 	heard := s.news.in.take()
 	told := store.News{Tracks: heard.Tracks, Unclaimed: heard.Unclaimed}
-	if !poll && !heard.Documents {
+	if !heard.Poll && !heard.Documents {
 		return told
 	}
+	// The watcher must learn in time that this process no longer leads.
+	ctx, cancel := context.WithTimeout(ctx, renewPatience)
+	defer cancel()
 	read, versions := told, maps.Clone(s.news.versions)
 	err := s.read(ctx, func(t *txn) error {
-		if t.changedKinds(versions, &read); poll {
+		if t.changedKinds(versions, &read); heard.Poll {
 			t.pollHolders(&read)
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ var ErrNewer = errors.New("the database was written by a newer Pinflow")
 const (
 	writeLock = 0x70696e666c6f7700 + iota
 	joinLock
+	// turnLocks is hashed with a turn's name.
+	turnLocks
 )
 
 const connectTimeout = 5 * time.Second
@@ -51,6 +54,8 @@ type Store struct {
 	lease lease
 	news  news
 	group group
+	// turns has a mutex for each name of a turn.
+	turns sync.Map
 	bytes atomic.Int64
 
 	life    context.Context
@@ -64,8 +69,9 @@ var _ store.Store = (*Store)(nil)
 // Open connects, brings the tables up to date and joins the processes that use them. No error holds the URL.
 func Open(ctx context.Context, url string) (_ *Store, err error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, errors.New("the store's address is no PostgreSQL URL, such as postgres://user:password@host/database")
+	// A slash in a password makes its rest the name of the database, which errors show.
+	if err != nil || strings.Contains(config.ConnConfig.Database, "@") {
+		return nil, errors.New("the store's address is no PostgreSQL URL such as postgres://user:password@host/database; in a password, write / as %2F, # as %23 and % as %25")
 	}
 	config.MaxConns = max(config.MaxConns, 8)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
@@ -73,8 +79,8 @@ func Open(ctx context.Context, url string) (_ *Store, err error) {
 	config.ConnConfig.RuntimeParams = maps.Clone(session)
 	maps.Copy(config.ConnConfig.RuntimeParams, given)
 
-	s := &Store{news: news{in: mailbox{filled: make(chan struct{}, 1)}, out: mailbox{filled: make(chan struct{}, 1)}, versions: map[store.Kind]int64{}}}
-	if s.id, err = prepare(ctx, config.ConnConfig); err != nil {
+	s := &Store{lease: lease{hurry: newSignal(), orphans: newSignal()}, news: newNews()}
+	if err := s.prepare(ctx, config.ConnConfig); err != nil {
 		return nil, fmt.Errorf("cannot use the database %s at %s: %w", config.ConnConfig.Database, config.ConnConfig.Host, err)
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = fmt.Sprint(applicationPrefix, s.id)
@@ -83,20 +89,20 @@ func Open(ctx context.Context, url string) (_ *Store, err error) {
 		s.end()
 		return nil, err
 	}
-	if err := errors.Join(s.startLease(ctx), s.startNews(ctx)); err != nil {
+	if err := errors.Join(s.startLease(ctx), s.startNews(ctx), s.Dispose(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// prepare applies the migrations that are missing, one process at a time, and gives the new process's id.
-func prepare(ctx context.Context, config *pgx.ConnConfig) (id int64, err error) {
+// prepare applies the migrations that are missing, one process at a time, and gives this one its id.
+func (s *Store) prepare(ctx context.Context, config *pgx.ConnConfig) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer conn.Close(ctx)
-	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		version, err := formatOf(ctx, tx, config.RuntimeParams["search_path"])
 		if err != nil {
 			return err
@@ -112,9 +118,8 @@ func prepare(ctx context.Context, config *pgx.ConnConfig) (id int64, err error) 
 				return fmt.Errorf("migrate to format %d: %w", version, err)
 			}
 		}
-		return tx.QueryRow(ctx, `INSERT INTO writers (process) VALUES (nextval('epochs')) RETURNING process`).Scan(&id)
+		return tx.QueryRow(ctx, `SELECT nextval('epochs'), now()`).Scan(&s.id, &s.lease.started)
 	})
-	return id, err
 }
 
 // formatOf locks out other processes, and gives 0 for a new database.

@@ -84,5 +84,8 @@ func (t *txn) foldShares() {
 	t.exec(`WITH gone AS (DELETE FROM counters WHERE ` + ended + ` RETURNING *) INSERT INTO counters AS c SELECT node, 0, ` + sums + ` FROM gone GROUP BY node` + addToCounters)
 	t.exec(`WITH gone AS (DELETE FROM tallies WHERE ` + ended + ` RETURNING *)
 		INSERT INTO tallies AS t SELECT id, 0, flow, node, status, cause, sum(count) FROM gone GROUP BY id, flow, node, status, cause` + addToTallies)
+	// A process that was only cut off comes back to ask whether its last commit was stored.
+	t.exec(`WITH gone AS (DELETE FROM writers WHERE ` + ended + ` AND seen < now() - interval '1 day' RETURNING bytes)
+		INSERT INTO writers AS w (process, bytes) SELECT 0, sum(bytes) FROM gone HAVING count(*) > 0` + addToBytes)
 	t.exec(`DELETE FROM tallies WHERE id IN (SELECT id FROM tallies GROUP BY id HAVING sum(count) = 0)`)
 }

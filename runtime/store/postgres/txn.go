@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -70,7 +71,7 @@ func (s *Store) transact(ctx context.Context, begin []string, do func(*txn) erro
 	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
-		return err
+		return away(err)
 	}
 	defer conn.Release() // which closes a connection that is still in a transaction
 	t := &txn{
@@ -89,11 +90,34 @@ func (s *Store) transact(ctx context.Context, begin []string, do func(*txn) erro
 		if t.started {
 			_, _ = t.conn.Exec(ctx, `ROLLBACK`)
 		}
+		if t.conn.IsClosed() {
+			return away(t.err)
+		}
 		return t.err
 	}
 	s.news.publish(t.notice)
 	return nil
 }
+
+func away(cause error) error { return fmt.Errorf("%w: %w", store.ErrAway, cause) }
+
+// one reads a row outside any transaction, or gives store.ErrNotFound.
+func (s *Store) one(ctx context.Context, sql string, args []any, into ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := s.pool.QueryRow(ctx, sql, args...).Scan(into...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return store.ErrNotFound
+	} else if err != nil {
+		return away(err)
+	}
+	return nil
+}
+
+const (
+	allBytes   = `SELECT coalesce(sum(bytes), 0)::bigint FROM writers`
+	addToBytes = ` ON CONFLICT (process) DO UPDATE SET bytes = w.bytes + excluded.bytes`
+)
 
 func (t *txn) Cells() *engine.Cells { return &t.cells }
 
@@ -107,9 +131,9 @@ func (t *txn) finish() {
 	t.saveCounts()
 	t.saveTallies()
 	if t.bytes != 0 {
-		t.exec(`UPDATE writers SET bytes = bytes + $2 WHERE process = $1`, t.store.id, t.bytes)
+		t.exec(`INSERT INTO writers AS w (process, bytes) VALUES ($1, $2)`+addToBytes, t.store.id, t.bytes)
 		var total int64
-		t.each(`SELECT sum(bytes)::bigint FROM writers`, nil, []any{&total}, func() { t.store.bytes.Store(total) })
+		t.each(allBytes, nil, []any{&total}, func() { t.store.bytes.Store(total) })
 	}
 	if t.atEnd != nil {
 		t.atEnd()

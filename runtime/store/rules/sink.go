@@ -10,6 +10,8 @@ import (
 
 // Sink takes all that a store holds, to move it into another. What it is given lasts only for the call.
 type Sink interface {
+	// Spent tells the last node key and version that were given out. Records name nodes that are gone, so neither may be used again.
+	Spent(node engine.NodeKey, version store.Version)
 	Document(kind store.Kind, document store.Document)
 	// Node comes before its entries, which make up its Waiting.
 	Node(flow, id string, node store.Node)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,10 +18,13 @@ import (
 // Opener opens the same data each time that it is called.
 type Opener func() (store.Store, error)
 
-// Run checks a store. Each call of fresh makes new, empty data for one test.
-func Run(t *testing.T, fresh func(t *testing.T) Opener) {
+// Run checks a store. Each call of fresh makes new, empty data for one test. Given parts of names, it runs only those tests.
+func Run(t *testing.T, fresh func(t *testing.T) Opener, only ...string) {
 	for _, group := range []map[string]func(*fixture){documentTests, workTests, removalTests, historyTests, manualTests, searchTests, journalTests, sharingTests, keyTests, modelTests()} {
 		for name, test := range group {
+			if only != nil && !slices.ContainsFunc(only, func(part string) bool { return strings.Contains(name, part) }) {
+				continue
+			}
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				f := &fixture{T: t, open: fresh(t)}

@@ -6,13 +6,15 @@ CREATE TABLE processes (
     id bigint PRIMARY KEY,
     epoch bigint NOT NULL,
     name text NOT NULL,
+    host text NOT NULL,
     started timestamptz NOT NULL,
     expires timestamptz NOT NULL
 );
 CREATE TABLE writers (
     process bigint PRIMARY KEY,
     sequence bigint NOT NULL DEFAULT 0,
-    bytes bigint NOT NULL DEFAULT 0
+    bytes bigint NOT NULL DEFAULT 0,
+    seen timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 10);
 
 CREATE SEQUENCE versions;

@@ -9,6 +9,7 @@ import { ChannelPage } from "../channels/ChannelPage";
 import { Tokens } from "../team/Tokens";
 import { Users } from "../team/Users";
 import { AiProvider } from "./AiProvider";
+import { Processes } from "./Processes";
 import { Secrets } from "./Secrets";
 import { globals, partners } from "./setKinds";
 import { ValueSets } from "./ValueSets";
@@ -21,6 +22,7 @@ const allTabs: { path: string; title: string; view: ReactNode; needs?: Permissio
   { path: "/settings/users", title: "Users", view: <Users />, needs: "access.manage" },
   { path: "/settings/tokens", title: "Tokens", view: <Tokens />, needs: "access.manage" },
   { path: "/settings/ai", title: "AI", view: <AiProvider /> },
+  { path: "/settings/processes", title: "Processes", view: <Processes /> },
 ];
 
 export default function SettingsPage() {
