@@ -152,8 +152,13 @@ func TestAfterTheCoolDownOneProbeGoesOut(t *testing.T) {
 	eventually(t, "every order has failed", func() bool { return s.status("orders").Nodes["retry"].Waiting == orders })
 	s.press("orders/nodes/retry/pause")
 	inSend := func() int {
-		send := s.status("orders").Nodes["send"]
-		return send.Entered - send.Succeeded - send.Failed
+		// On a shared store, a call under way shows only on its wire.
+		type seen struct {
+			Succeeded, Failed int
+			Sent              map[string]int
+		}
+		nodes := decode[struct{ Nodes map[string]seen }](s.get("/api/flows/orders/status")).Nodes
+		return nodes["retry"].Sent["Output"] - nodes["send"].Succeeded - nodes["send"].Failed
 	}
 	eventually(t, "no call is under way", func() bool { return inSend() == 0 })
 	before := g.callCount()

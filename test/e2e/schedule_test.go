@@ -115,11 +115,10 @@ func TestDoneCountsExactlyAcrossKills(t *testing.T) {
 }
 
 func TestARunAskedOfAnyProcessIsMadeByTheLeader(t *testing.T) {
-	t.Parallel()
+	parallelWithOwnStore(t)
 	g := newTarget(t, always(http.StatusOK))
-	leader := serve(t, flowOf([]node{byHand(), sendTo("send", g)}, "when send"), "--store", servers.Postgres(t).URL)
-	follower := *leader
-	follower.start()
+	c := cluster(t, servers.Postgres(t).URL, flowOf([]node{byHand(), sendTo("send", g)}, "when send"))
+	leader, follower := c[0], c[1]
 	follower.press("orders/nodes/when/run")
 	eventually(t, "the run has settled", func() bool { return leader.attempts()[0].SettledAt != "" })
 	equal(t, "attempts", len(follower.attempts()), 1)
