@@ -132,7 +132,7 @@ func (b *binder) script(script flows.Script) {
 			b.fail(answer.Line, field, `only a node that receives files or rows takes "records"; use "body"`)
 		case answer.Body != "" && traits.Source:
 			b.fail(answer.Line, field, `a node that receives files or rows takes "records", not "body"`)
-		case answer.Headers != nil && !(traits.Mockable && trial.Reaches(traits)):
+		case answer.Headers != nil && (!traits.Mockable || !trial.Reaches(traits)):
 			b.fail(answer.Line, field, `this node reads no "headers"`)
 		}
 	}

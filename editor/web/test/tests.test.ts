@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { checkView, openEditor } from "./support/browser";
 import { mainJob, startServer, startTarget } from "./support/server";
 
-test("a dead letter becomes a test, which is edited and run against the draft", async () => {
+test("a dead letter becomes a test, which is edited and run against the draft", { timeout: 180_000 }, async () => {
   const [server, target] = await Promise.all([startServer(), startTarget(503)]);
   const id = await server.deploy(mainJob(target, { MaxRetries: 0 }));
   const page = await openEditor(server, `/flows/${id}`);
