@@ -22,8 +22,9 @@ var (
 const entryColumns = `e.holder, e.track, e.due, e.seq, e.claim, coalesce(e.key, ` + none + `), e.value,
 	(SELECT value FROM records WHERE chain = e.chain AND correction = ` + none + `)`
 
-// samePlace joins entries e with some that were chosen as c.
-const samePlace = `(e.holder, e.track, e.due, e.seq) = (c.holder, c.track, c.due, c.seq)`
+// samePlace joins entries e with some that were chosen as c. With a plain = for the holder, a plan that was
+// made while the table was nearly empty would read all of it for each row of c, however large it has become.
+const samePlace = `e.holder = ANY(ARRAY[c.holder]) AND (e.track, e.due, e.seq) = (c.track, c.due, c.seq)`
 
 // windowed chooses the first of some entries, whose records have up to $2 bytes. The query has the limit $1.
 func windowed(query, order string) string {

@@ -50,7 +50,7 @@ func (t *txn) advanceOrders() {
 	t.now(`UPDATE entries e SET due = $3, key = NULL, order_queue = e.holder, order_key = e.key
 		FROM unnest($1::bigint[], $2::uuid[]) o (queue, key),
 			LATERAL (SELECT holder, track, due, seq FROM entries WHERE holder = o.queue AND key = o.key ORDER BY seq LIMIT 1) c
-		WHERE `+samePlace+` AND NOT EXISTS (SELECT FROM entries WHERE order_queue = o.queue AND order_key = o.key) RETURNING o.queue, o.key`,
+		WHERE `+samePlace+` AND NOT EXISTS (SELECT FROM entries WHERE order_queue = o.queue AND order_key = o.key OFFSET 0) RETURNING o.queue, o.key`,
 		list(column(orders, func(o record.Order) int64 { return int64(o.Queue) }), column(orders, func(o record.Order) uuid { return o.Key }), atOnce),
 		list(&order.Queue, into(&order.Key)), func() {
 			t.woken[order] = true

@@ -31,7 +31,7 @@ func (t *txn) loadMarks(ids []markID) {
 	}
 	var m storedMark
 	var key []byte
-	t.each(`SELECT m.node, m.key, value, expires FROM unnest($1::bigint[], $2::bytea[]) w (node, key) JOIN marks m USING (node, key)`,
+	t.each(`SELECT m.node, m.key, value, expires FROM unnest($1::bigint[], $2::bytea[]) w (node, key) JOIN marks m ON m.node = ANY(ARRAY[w.node]) AND m.key = w.key`,
 		markColumns(ids), list(&m.node, &key, &m.value, &m.expires), func() {
 			m.key = string(key)
 			t.marks[m.markID] = new(m)
