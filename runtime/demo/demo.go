@@ -26,11 +26,12 @@ const (
 )
 
 // The marker tells the demo from a user's flows of the same names.
+const markerKind store.Kind = "demo"
+
 const (
-	markerKind store.Kind = "demo"
-	markerID              = "state"
-	installing            = "installing"
-	installed             = "installed"
+	markerID   = "state"
+	installing = "installing"
+	installed  = "installed"
 )
 
 // State is how the demo stands.

@@ -34,8 +34,8 @@ func textsIn(t *testing.T, dir string) files {
 }
 
 // serveNothing starts a server that has no flow.
-func serveNothing(t *testing.T, flags ...string) *server {
-	s := serve(t, flowOf([]node{httpIn()}), flags...)
+func serveNothing(t *testing.T) *server {
+	s := serve(t, flowOf([]node{httpIn()}))
 	s.call(http.MethodDelete, "/api/flows/orders", "", "If-Match", s.get("/api/flows/orders").header.Get("ETag")).ok()
 	return s
 }
