@@ -1,1 +1,0 @@
-import{Ot as e,V as t,f as n,p as r}from"./index-BRzsRZ_9.js";var i=e(),a=t(()=>Date.now());setInterval(()=>a.setState(Date.now(),!0),1e3);function o({at:e,due:t}){let o=a(n=>{var i;let a=Date.parse(e)-n;return i=(t?a<0:a>0&&a<1500)?0:a,Math.abs(i)<500?`now`:i>0?`in ${r(i)}`:`${r(-i)} ago`});return i.jsx(`time`,{dateTime:e,title:n(e),children:o})}export{o as t};

@@ -1,0 +1,1 @@
+import{B as e,E as t,Ot as n}from"./index-CKdPoUKx.js";var r=n();function i({needs:e,otherwise:n,children:r}){return t(e)?r:n}function a({needs:e,children:n}){return r.jsx(`fieldset`,{className:`editable`,role:`none`,disabled:!t(e),children:n})}function o(){return r.jsx(e,{tone:`neutral`,children:`Your role does not show payloads.`})}export{a as n,o as r,i as t};
