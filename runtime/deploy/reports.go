@@ -13,10 +13,9 @@ import (
 )
 
 // reportKind has one document, in which the leader tells the other processes how the sources that only it runs are doing.
-const (
-	reportKind store.Kind = "source-reports"
-	reportID              = "leader"
-)
+const reportKind store.Kind = "source-reports"
+
+const reportID = "leader"
 
 // report is what a node says of itself.
 type report struct {

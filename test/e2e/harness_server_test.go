@@ -30,9 +30,6 @@ type server struct {
 // serve starts a server on a new data folder, and waits until it is ready.
 func serve(t *testing.T, flow string, flags ...string) *server {
 	t.Helper()
-	if onPostgres {
-		flags = append(flags, "--store", servers.Postgres(t).URL)
-	}
 	s := newServer(t, flags...)
 	writeFile(t, s.dir, "flow.json", flow)
 	s.start()
@@ -41,6 +38,9 @@ func serve(t *testing.T, flow string, flags ...string) *server {
 
 // newServer gives a server that has not been started.
 func newServer(t *testing.T, flags ...string) *server {
+	if onPostgres {
+		flags = append(flags, "--store", servers.Postgres(t).URL)
+	}
 	transport := &http.Transport{MaxIdleConnsPerHost: clients}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &server{t: t, dir: t.TempDir(), flags: flags, client: &http.Client{Transport: transport, Timeout: patience}}
