@@ -31,6 +31,8 @@ type dispatcher struct {
 	size      store.Window
 	records   int
 	claimedAt time.Time
+	// filled says that the last claim got all it asked for. Claims that find little say nothing of how fast the work goes.
+	filled bool
 
 	wake   chan struct{}
 	synced chan struct{} // it receives only when it has acted on the current settings
@@ -162,7 +164,7 @@ func (d *dispatcher) claim(workers int) bool {
 		d.claimAt = now.Add(claimRetryPause)
 		return false
 	}
-	d.window, d.claimAt = claimed.Entries, claimed.NextDue
+	d.window, d.claimAt, d.filled = claimed.Entries, claimed.NextDue, claimed.More
 	if claimed.More {
 		d.arrived.Store(true)
 	}
@@ -177,10 +179,10 @@ func (d *dispatcher) claim(workers int) bool {
 // nextWindow claims about as much as is soon done, and leaves the rest to other processes.
 func (d *dispatcher) nextWindow(workers int, now time.Time) store.Window {
 	const soon = 100 * time.Millisecond
-	if took := now.Sub(d.claimedAt); took < soon {
+	if took := now.Sub(d.claimedAt); took < soon && d.filled {
 		d.records *= 2
 	} else if took > 4*soon {
-		d.records /= 2
+		d.records /= int(min(took/(2*soon), 1000))
 	}
 	d.records, d.claimedAt = min(max(d.records, workers), d.size.Records), now
 	return store.Window{Records: d.records, Bytes: d.size.Bytes}

@@ -38,10 +38,7 @@ func TestAChangeInOneProcessHoldsInAll(t *testing.T) {
 		equal(t, "token", d.header.Get("Authorization"), "Bearer two")
 	}
 
-	c[1].press("orders/pause")
-	for _, s := range c {
-		equal(t, "state", s.status("orders").State, "Paused")
-	}
+	pauseAll(c)
 	postInTurn(c, 6)
 	c[2].press("orders/nodes/retry/purge")
 	c[0].press("orders/resume")
@@ -81,7 +78,7 @@ func TestABudgetIsExactAcrossProcesses(t *testing.T) {
 	const orders, total = 300, 40
 	g := newTarget(t, always(http.StatusServiceUnavailable))
 	c := cluster(t, servers.Postgres(t).URL, policyJob(g, 1, total, 10))
-	c[0].press("orders/nodes/queue/pause")
+	pauseAll(c)
 	newLoad(c[1]).postUpTo(orders)
 	// More calls than one process has workers are under way at once.
 	failNow := make(chan struct{})
@@ -91,7 +88,7 @@ func TestABudgetIsExactAcrossProcesses(t *testing.T) {
 		<-failNow
 		return http.StatusServiceUnavailable, ""
 	})
-	c[2].press("orders/nodes/queue/resume")
+	c[2].press("orders/resume")
 	eventually(t, "all three are at work", func() bool { return g.callCount() == 3*16 })
 	release()
 	equal(t, "retry", c[0].settled("orders")["retry"], counters{Entered: orders, Failed: orders + total, GaveUp: orders})
@@ -111,10 +108,7 @@ func TestAQueueKeepsItsOrderAndItsRateAcrossProcesses(t *testing.T) {
 		{"keys", "queue", config{"OrderKey": "payload.id % 10"}}, retry("retry", 1, 500), sendTo("keyed", keyed),
 		{"slow", "queue", config{"RatePerSecond": perSecond}}, sendTo("paced", paced),
 	}, "in one single", "in keys retry keyed", "in slow paced"))
-	c[1].press("orders/pause")
-	for _, s := range c {
-		equal(t, "state", s.status("orders").State, "Paused")
-	}
+	pauseAll(c)
 	postInTurn(c, orders)
 	began := time.Now()
 	c[2].press("orders/resume")
@@ -137,13 +131,11 @@ func TestAQueueKeepsItsOrderAndItsRateAcrossProcesses(t *testing.T) {
 func TestEveryProcessShowsAndMendsTheLeadersFailedSource(t *testing.T) {
 	parallelWithOwnStore(t)
 	g := newTarget(t, always(http.StatusOK))
-	url, flow := servers.Postgres(t).URL, flowOf([]node{fileIn(), sendTo("send", g)}, "read send")
-	c := together(member(t, url, flow, "--files", "."), member(t, url, flow, "--files", "."))
+	url, shared, flow := servers.Postgres(t).URL, t.TempDir(), flowOf([]node{fileIn(), sendTo("send", g)}, "read send")
+	c := together(member(t, url, flow, "--files", shared), member(t, url, flow, "--files", shared))
 	eventually(t, "the follower shows the failure", func() bool { return c[1].status("orders").State == "Failed" })
 	contains(t, c[1].get("/api/flows/orders/status").body, "in.jsonl")
-	for _, s := range c {
-		writeFile(t, s.dir, "in.jsonl", orderLines(5))
-	}
+	writeFile(t, shared, "in.jsonl", orderLines(5))
 	c[1].press("orders/resume")
 	eventually(t, "the rows are counted", func() bool { return c[1].status("orders").Nodes["send"].Succeeded >= 5 })
 	equal(t, "state", c[1].status("orders").State, "Running")

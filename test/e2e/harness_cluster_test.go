@@ -69,3 +69,11 @@ func postInTurn(servers []*server, orders int) {
 		servers[id%len(servers)].post(order(id)).is(http.StatusAccepted)
 	}
 }
+
+// pauseAll pauses the flow in one process, and checks that each has learnt of it.
+func pauseAll(servers []*server) {
+	servers[1].press("orders/pause")
+	for _, s := range servers {
+		equal(s.t, "state", s.status("orders").State, "Paused")
+	}
+}
