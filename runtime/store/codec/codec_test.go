@@ -53,7 +53,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 		e.Claim, e.Holder, e.Track, e.Node, e.Seq, e.Due = 0, 0, "", "", 0, time.Time{}
 		for _, failure := range []*record.Error{e.Record.Error, want.Exchange.Error} {
 			if failure != nil {
-				failure.Outage = false
+				failure.Outage, failure.Receiving = false, false
 			}
 		}
 		if e.InChain() {
