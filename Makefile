@@ -3,7 +3,7 @@ WEB := editor/web
 WEB_PACKAGES := $(WEB)/node_modules/.package-lock.json
 PKG ?= ./...
 
-.PHONY: build dist run screenshot bundle check-bundle api-types test test-go test-web web-rig lint lint-go lint-web chromium databases sshd bench bench-editor
+.PHONY: build dist run screenshot bundle check-bundle api-types test test-go test-race test-web web-rig lint lint-go lint-web chromium databases sshd bench bench-editor
 
 # With -trimpath, builds in other folders share the cache.
 build:
@@ -42,12 +42,23 @@ test: check-bundle
 	$(MAKE) test-go
 	$(MAKE) test-web
 
-# The race detector needs a C compiler; without one the tests still run, and say so.
+# Property tests are seeded. For other cases: make test-go RAPID_SEED=0
+export RAPID_SEED ?= 1
+
+# The race detector is slow to build and to run, so it gets the packages whose goroutines share the most.
+RACED := ./editor/live ./nodes/breaker ./nodes/hold ./nodes/logic ./nodes/pace ./nodes/web ./runtime/notify ./runtime/schedule
+# It needs a C compiler; without one these tests still run, and say so.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so the tests run without the race detector))
 
+# The others are built as the binary is, and so share its cache.
 test-go: databases sshd
-	go test $(RACE) $(PKG)
-	$(if $(filter ./... ./test/%,$(PKG)),E2E_STORE=postgres go test $(RACE) ./test/e2e)
+	CGO_ENABLED=0 go test -trimpath $(filter-out $(RACED:./%=pinflow/%),$(shell go list ./...))
+	go test $(RACE) $(RACED)
+	CGO_ENABLED=0 E2E_STORE=postgres go test -trimpath ./test/e2e
+
+# For example: make test-race PKG=./runtime/...
+test-race: databases sshd
+	go test -race $(PKG)
 
 # For example: make test-web ARGS="test/drawing.test.ts" SCREENSHOTS=/tmp/views
 test-web: web-rig

@@ -84,7 +84,7 @@ test("a flow tells a new channel of its failures, and that it has paused itself"
   const page = await openEditor(server, "/flows/orders");
   await server.api("PUT", "brand", { colour: "#0b7285" });
   await button(page, "Add Send mail").waitFor();
-  expect(await button(page, "Add Slack").count()).toBe(0);
+  await expect.poll(() => button(page, "Add Slack").count()).toBe(0);
 
   await button(page, "Flow menu").click();
   await page.getByRole("menuitem", { name: /settings/i }).click();

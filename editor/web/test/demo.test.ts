@@ -22,7 +22,7 @@ test("the first minute: retries come and go, and the partner goes down and comes
   const bar = page.getByRole("complementary", { name: "Demo" });
   await bar.getByRole("switch", { name: "Partner is up" }).click();
   const letters = bar.getByRole("link", { name: /dead letter/ });
-  expect(await letters.getAttribute("href")).toBe("/deadletters?flow=demo");
+  await expect.poll(() => letters.getAttribute("href")).toBe("/deadletters?flow=demo");
   await checkView(page, "demo-down");
 
   // A restart on another port must still reach the partner.

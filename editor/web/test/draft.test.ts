@@ -184,7 +184,7 @@ test("a reload, a server that is down, a lost answer and a second tab lose nothi
 
   await editBoth("First again", "Second again");
   await button(second, "Take theirs").click();
-  expect(await nameOf(second).inputValue()).toBe("First again");
+  await expect.poll(() => nameOf(second).inputValue()).toBe("First again");
   await button(second, "Undo").click();
   await expect.poll(() => storedName(server)).toBe("Second again");
 
@@ -228,14 +228,14 @@ test("deploying shows what changes and what waits, and a revision can be restore
     await button(page, `Revision ${revision}`).waitFor();
   };
   await button(page, "Deploy").click();
-  expect(await changes()).toContain("Added Retry retry");
+  await expect.poll(changes).toContain("Added Retry retry");
   await deployAs(1);
   for (const id of [1, 2, 3]) await server.post("orders", `{"id": ${id}}`);
   await expect.poll(async () => (await status()).nodes.retry.waiting).toBe(3);
 
   await editText(page, (text) => text.replace('"MaxRetries": 5', '"MaxRetries": 8'));
   await button(page, "Deploy").click();
-  expect(await changes()).toBe("Changed Retry retry MaxRetries 5 8");
+  await expect.poll(changes).toBe("Changed Retry retry MaxRetries 5 8");
   await dialog.getByText("Waiting records go on in the new revision: 3 records in retry.").waitFor();
   await deployAs(2);
 
@@ -250,7 +250,7 @@ test("deploying shows what changes and what waits, and a revision can be restore
   await expect.poll(async () => (await server.api("GET", "deadletters")).total).toBe(3);
 
   await page.goto(`${server.url}/flows/orders?revision=2`);
-  expect(await changes()).toContain("Removed Retry retry MaxRetries 8");
+  await expect.poll(changes).toContain("Removed Retry retry MaxRetries 8");
   await dialog.getByRole("button", { name: /^Revision 1/ }).click();
   await expect.poll(changes).toContain("Removed Retry retry MaxRetries 5");
   await checkView(page, "revisions");

@@ -13,11 +13,11 @@ test("a file node shows the settings of the format that its Path stands for, and
   const panel = page.getByRole("complementary", { name: "Selection" });
   const field = (name) => panel.getByRole("textbox", { name: new RegExp(`^${name}\\W*$`) });
   await field("Delimiter").waitFor();
-  expect(await field("Element").count()).toBe(0);
+  await expect.poll(() => field("Element").count()).toBe(0);
   await checkView(page, "formats-csv");
 
   await field("Path").fill("in/*.xml");
   await field("Element").waitFor();
-  expect(await field("Delimiter").count()).toBe(0);
-  expect(await field("Notation").count()).toBe(1);
+  await expect.poll(() => field("Delimiter").count()).toBe(0);
+  await expect.poll(() => field("Notation").count()).toBe(1);
 });

@@ -47,7 +47,7 @@ test("an operator sees why records failed, tries one, and sends the rest once ea
   const page = await openEditor(server, "/deadletters");
   await shows(page, "340 dead letters, 2 causes");
   const [closed, refused] = [row(page, "warehouse is closed"), row(page, "No customer")];
-  expect(await page.locator(".cause-count").allInnerTexts()).toEqual(["300", "40"]);
+  await expect.poll(() => page.locator(".cause-count").allInnerTexts()).toEqual(["300", "40"]);
   expect(await refused.innerText()).not.toContain("471");
   await checkView(page, "causes");
 
@@ -67,7 +67,7 @@ test("an operator sees why records failed, tries one, and sends the rest once ea
   const form = dialog(page, "Replay at a pace");
   await shows(form, "299 will be retried");
   await form.getByLabel("Records per second").fill("0");
-  expect(await button(form, "Replay 299").isDisabled()).toBe(true);
+  await expect.poll(() => button(form, "Replay 299").isDisabled()).toBe(true);
   await form.getByLabel("Records per second").fill("50");
   await shows(form, "It takes about 6 s");
   await form.getByLabel("Reason").fill("The warehouse is back");

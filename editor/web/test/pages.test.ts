@@ -203,7 +203,7 @@ test("globals keep their digits, and a change by someone else is a conflict", as
   await page.getByLabel("Value 1").fill("1.10");
   await button(page, "Create").click();
   await row(page, "rate").click();
-  expect(await page.getByLabel("Value 1").inputValue()).toBe("1.10");
+  await expect.poll(() => page.getByLabel("Value 1").inputValue()).toBe("1.10");
 
   await server.api("PUT", "globals/shop", '{"values":{"rate":1.20,"10":9007199254740993}}');
   await page.getByLabel("Value 1").fill("1.30");

@@ -34,7 +34,7 @@ test("a form edits the config, shows problems while typing, and renames its node
     .getByRole("img", { name: /^1 problem: MaxRetries/ })
     .waitFor();
   await page.getByRole("region", { name: "Problems in the draft" }).getByText("retry.MaxRetries").waitFor();
-  expect(await field(page, "MaxRetries").getAttribute("aria-invalid")).toBe("true");
+  await expect.poll(() => field(page, "MaxRetries").getAttribute("aria-invalid")).toBe("true");
   await checkView(page, "panel-problem");
 
   await field(page, "MaxRetries").fill("7");

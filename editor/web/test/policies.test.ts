@@ -63,7 +63,7 @@ test("a policy is made, tested while it is edited, and deleted", async () => {
   await button(dialog(page, "Discard your changes?"), "Cancel").click();
   await button(page, "Save group").click();
   await shows(page, "30 s, then ×2 each time, up to 30 min");
-  expect(await page.locator(".policy-group-name").allTextContents()).toEqual(["Transient", "Any error"]);
+  await expect.poll(() => page.locator(".policy-group-name").allTextContents()).toEqual(["Transient", "Any error"]);
   expect((await saved()).groups[1]).toMatchObject({
     priority: 10,
     matchers: [
@@ -127,7 +127,7 @@ test("a spent budget shows on the flow and in the usage, leads to its failures, 
   await shows(row(page, "3 of 3"), "1 refused since");
   await checkView(page, "policy");
   await go(page, "Failures");
-  expect(await field(page, "Policy group").inputValue()).toBe("server-trouble");
+  await expect.poll(() => field(page, "Policy group").inputValue()).toBe("server-trouble");
   await row(page, "Dead letter").getByText("Dead letter").click();
   await shows(page.getByRole("dialog"), "Group total cap reached (3) for group 'Server trouble'");
   await shows(page.getByRole("dialog"), "server-trouble");

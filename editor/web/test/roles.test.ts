@@ -36,14 +36,14 @@ test("an invited Viewer reads a flow and changes nothing, until an Admin gives a
   await page.goto(`${server.url}/deadletters?view=list`);
   await page.getByRole("cell", { name: /503/ }).click();
   await page.getByText("Your role does not show payloads").waitFor();
-  expect(await page.getByRole("button", { name: /Retry|Discard|Download/ }).count()).toBe(0);
+  await expect.poll(() => page.getByRole("button", { name: /Retry|Discard|Download/ }).count()).toBe(0);
   await page.goto(`${server.url}/flows/orders`);
   await page.locator('[data-node="send"]').click({ position: { x: 60, y: 14 } });
   await page.keyboard.press("Delete");
-  expect(await page.getByLabel("Node id").isDisabled()).toBe(true);
-  expect(await page.getByRole("button", { name: /Deploy|Try it|Pause/ }).count()).toBe(0);
+  await expect.poll(() => page.getByLabel("Node id").isDisabled()).toBe(true);
+  await expect.poll(() => page.getByRole("button", { name: /Deploy|Try it|Pause/ }).count()).toBe(0);
   await checkView(page, "read-only");
-  expect(await page.locator('[data-node="send"]').count()).toBe(1);
+  await expect.poll(() => page.locator('[data-node="send"]').count()).toBe(1);
   expect(unwanted).toEqual([]);
 
   await admin.getByRole("button", { name: "Viewer: change the role of night shift" }).click();

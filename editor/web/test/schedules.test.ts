@@ -77,9 +77,9 @@ test("a flow starts from a template", async () => {
   await checkView(page, "templates");
   await card.click();
   const name = dialog(page).getByLabel("Name", { exact: true });
-  expect(await name.inputValue()).toBe(first.name);
+  await expect.poll(() => name.inputValue()).toBe(first.name);
   await dialog(page).getByText(second.name, { exact: true }).click();
-  expect(await name.inputValue()).toBe(second.name);
+  await expect.poll(() => name.inputValue()).toBe(second.name);
   await checkView(page, "new-flow");
   await name.fill("Mine");
   await button(page, "Create").click();

@@ -97,7 +97,7 @@ test("an HTTP client offers Done once it reads pages", async () => {
   const { page } = await openFlow({ format: 1, id: "pages", name: "Pages", nodes });
   const done = node(page, "fetch").locator('[data-pin="Done"]');
   await node(page, "fetch").click();
-  expect(await done.count()).toBe(0);
+  await expect.poll(() => done.count()).toBe(0);
   await button(page, "Advanced").click();
   await type(page, "NextUrl", "meta.responseHeaders.link.next");
   await done.waitFor();

@@ -20,7 +20,7 @@ test("a suggestion, built in or from a provider, becomes the node's policy", asy
 
   await press("Suggest a policy");
   await page.getByText("Built-in rules, no AI").waitFor();
-  expect(await page.getByRole("row", { name: /503/ }).innerText()).toMatch(/2\s+No retry.*plain Retry.*8 retries/s);
+  await expect.poll(() => page.getByRole("row", { name: /503/ }).innerText()).toMatch(/2\s+No retry.*plain Retry.*8 retries/s);
   await page.getByText("See its groups").click();
   await page.getByRole("dialog").getByRole("list", { name: "Groups" }).getByText("Rate limits").waitFor();
   await checkView(page, "suggest-built-in");
@@ -34,7 +34,7 @@ test("a suggestion, built in or from a provider, becomes the node's policy", asy
   await page.getByLabel("API key").fill("key-of-the-provider");
   await press("Save");
   await page.getByText("A key is stored").waitFor();
-  expect(await page.getByLabel("API key").inputValue()).toBe("");
+  await expect.poll(() => page.getByLabel("API key").inputValue()).toBe("");
   await checkView(page, "settings-ai");
 
   await page.goto(`${server.url}/flows/orders?node=retry`);
@@ -45,7 +45,7 @@ test("a suggestion, built in or from a provider, becomes the node's policy", asy
   provider.reply = JSON.stringify({ choices: [{ message: { content: JSON.stringify({ groups }) } }] });
   await press("Suggest with AI");
   await page.getByText("See what was sent").click();
-  expect(await page.getByRole("row", { name: /503/ }).innerText()).toMatch(/8 retries.*No retry.*<b>None<\/b>/s);
+  await expect.poll(() => page.getByRole("row", { name: /503/ }).innerText()).toMatch(/8 retries.*No retry.*<b>None<\/b>/s);
   const shown = await page.getByRole("region", { name: "The message" }).textContent();
   expect(shown).toBe(JSON.parse(provider.received.at(-1)).messages[1].content);
   await checkView(page, "suggest-provider");

@@ -33,9 +33,9 @@ test("a dead letter becomes a test, which is edited and run against the draft", 
   await file.fill(saved.replace('"tests": [', `"tests": [${second("send")}`));
   await file.press("Control+Enter");
   await dialog.getByText("1 of 2 tests failed").waitFor();
-  expect(await dialog.getByRole("list", { name: "Results" }).innerText()).toMatch(
-    /sent\.send\[0\]\.payload\.id[\s\S]*Expected\s+9007199254740992\s+Got\s+9007199254740993/,
-  );
+  await expect
+    .poll(() => dialog.getByRole("list", { name: "Results" }).innerText())
+    .toMatch(/sent\.send\[0\]\.payload\.id[\s\S]*Expected\s+9007199254740992\s+Got\s+9007199254740993/);
   await checkView(page, "tests-failed");
 
   await page.reload();

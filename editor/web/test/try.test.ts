@@ -19,7 +19,7 @@ test("a sample goes through the draft, and nothing is delivered", async () => {
   await page.keyboard.press("Control+Enter");
   await panel.getByText("Ends at HTTP client").waitFor();
   await panel.getByRole("option", { name: `Would send POST ${target.url}` }).click();
-  expect(await chosen.innerText()).toMatch(/9007199254740993[\s\S]*<b>1\.10<\/b>/);
+  await expect.poll(() => chosen.innerText()).toMatch(/9007199254740993[\s\S]*<b>1\.10<\/b>/);
   await page.keyboard.press("ArrowDown");
   await chosen.getByText('"status": 200').waitFor();
 
@@ -27,9 +27,9 @@ test("a sample goes through the draft, and nothing is delivered", async () => {
   await panel.getByRole("textbox", { name: "Answer of" }).fill("closed for stocktaking");
   await panel.getByRole("button", { name: "Send sample" }).click();
   await panel.getByText("1 dead letter").waitFor();
-  expect(await panel.getByRole("option", { name: "Would wait 60 s" }).count()).toBe(2);
+  await expect.poll(() => panel.getByRole("option", { name: "Would wait 60 s" }).count()).toBe(2);
   await page.getByRole("button", { name: "3 records at retry.Output" }).waitFor();
-  expect(await page.getByRole("button", { name: "at send.Output" }).count()).toBe(0);
+  await expect.poll(() => page.getByRole("button", { name: "at send.Output" }).count()).toBe(0);
 
   await panel.getByRole("button", { name: "Close Try it" }).click();
   await page.getByRole("button", { name: "1 record at retry.MaxRetries" }).click();
@@ -37,7 +37,7 @@ test("a sample goes through the draft, and nothing is delivered", async () => {
   await checkView(page, "try-failed");
 
   await page.reload();
-  expect(await panel.getByRole("textbox", { name: "Payload" }).inputValue()).toBe(order);
+  await expect.poll(() => panel.getByRole("textbox", { name: "Payload" }).inputValue()).toBe(order);
   await panel.getByRole("textbox", { name: "Meta" }).fill("[]");
   await panel.getByRole("button", { name: "Send sample" }).click();
   await panel.getByRole("alert").getByText("must be a JSON object").waitFor();

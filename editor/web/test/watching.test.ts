@@ -13,7 +13,7 @@ const shows = (place, text) => place.getByText(text, { exact: true }).waitFor();
 async function expectOrderIn(place) {
   const text = await place.getByRole("region", { name: "Payload" }).textContent();
   expect(text.replace(/\n */g, "").replaceAll('": ', '":')).toBe(order);
-  expect(await place.locator("img").count()).toBe(0);
+  await expect.poll(() => place.locator("img").count()).toBe(0);
 }
 
 test("records wait while the target is down, and can be read, delivered, held back and purged", async () => {
@@ -35,7 +35,9 @@ test("records wait while the target is down, and can be read, delivered, held ba
   await drawer.getByRole("row", { name: /9007199254740993/ }).click();
   await page.reload();
   await expectOrderIn(drawer);
-  expect(await drawer.getByRole("region", { name: "Last error" }).textContent()).toContain(`ServiceUnavailable: ${target.reply}`);
+  await expect
+    .poll(() => drawer.getByRole("region", { name: "Last error" }).textContent())
+    .toContain(`ServiceUnavailable: ${target.reply}`);
   await checkView(page, "waiting");
   target.status = 200;
   await shows(drawer, "No records wait here");
@@ -90,7 +92,7 @@ test("the copied curl line and Inject send records, which show on their wire and
   const records = page.getByRole("region", { name: "Last records" });
   await records.getByRole("button", { name: /9007199254740993/ }).click();
   await expectOrderIn(records);
-  expect(await records.getByRole("region", { name: "Error" }).textContent()).toContain('"status": 503');
+  await expect.poll(() => records.getByRole("region", { name: "Error" }).textContent()).toContain('"status": 503');
   await checkView(page, "samples");
 
   await node(page, "retry").click({ position: { x: 60, y: 12 } });

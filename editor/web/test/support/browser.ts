@@ -49,7 +49,9 @@ export async function checkView(page, name) {
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });
     await page.waitForFunction((scheme) => document.documentElement.style.colorScheme === scheme, colorScheme);
-    const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+    // Only contrast depends on the theme, so the other rules run once.
+    const rules = colorScheme === "dark" ? { runOnly: ["color-contrast"] } : {};
+    const { violations } = await page.evaluate(`axe.run(${JSON.stringify({ resultTypes: ["violations"], ...rules })})`);
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual([]);
     if (!process.env.SCREENSHOTS) continue;
