@@ -50,11 +50,11 @@ RACED := ./editor/live ./nodes/breaker ./nodes/hold ./nodes/logic ./nodes/pace .
 # It needs a C compiler; without one these tests still run, and say so.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so the tests run without the race detector))
 
-# The others are built as the binary is, and so share its cache.
+# The others are built as the binary is, and so share its build cache. Results are not cached, as Go cannot see which binary and store a test uses.
 test-go: databases sshd
-	CGO_ENABLED=0 go test -trimpath $(filter-out $(RACED:./%=pinflow/%),$(shell go list ./...))
+	CGO_ENABLED=0 go test -trimpath -count=1 $(filter-out $(RACED:./%=pinflow/%),$(shell go list ./...))
 	go test $(RACE) $(RACED)
-	CGO_ENABLED=0 E2E_STORE=postgres go test -trimpath ./test/e2e
+	CGO_ENABLED=0 E2E_STORE=postgres go test -trimpath -count=1 ./test/e2e
 
 # For example: make test-race PKG=./runtime/...
 test-race: databases sshd
